@@ -1,0 +1,9 @@
+"""The one error that callers need to catch."""
+
+
+class ItemCFError(Exception):
+    """Something that the caller can put right. The message names the cause and the way out."""
+
+
+class ConnectionLost(ItemCFError):
+    """PostgreSQL cannot be reached. Trying again later may work."""

@@ -1,0 +1,128 @@
+"""What the Python API returns."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from itemcf_db.ids import Id
+
+
+@dataclass(frozen=True, slots=True)
+class Prediction:
+    rating: float
+    source: str
+    neighbors: int
+
+
+@dataclass(frozen=True, slots=True)
+class Recommendation:
+    rank: int
+    item_id: Id
+    score: float
+    source: str
+    title: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class SimilarItem:
+    rank: int
+    item_id: Id
+    similarity: float
+    support: int
+    title: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Contribution:
+    item_id: Id | None
+    contribution: float
+    kind: str
+    rating: float | None
+    weight: float | None
+    title: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Load:
+    rows: int
+    """Usable rows read, repeats included."""
+    written: int
+    """Rows added or changed."""
+    skipped: int = 0
+    columns: dict[str, str] = field(default_factory=dict)
+    """Which of the source's columns was taken for what."""
+    id_types: dict[str, str] = field(default_factory=dict)
+    rejects: str | None = None
+    """The file that holds the skipped rows."""
+
+
+@dataclass(frozen=True, slots=True)
+class Build:
+    """A row of the `builds` table. `kind` is `build` or `refresh`, or `none` when there was nothing to do."""
+
+    build_id: int
+    kind: str
+    reason: str | None
+    finished_at: datetime
+    settings: dict[str, Any]
+    ratings: int
+    users: int
+    items: int
+    changes: int
+    recomputed_items: int
+    seconds: dict[str, float]
+
+
+@dataclass(frozen=True, slots=True)
+class Status:
+    schema: str
+    ratings: int = 0
+    users: int = 0
+    items: int = 0
+    pending_changes: int = 0
+    pending_seconds: float | None = None
+    """The age of the oldest pending change."""
+    deferred_changes: int = 0
+    """Changes to much-rated items that wait for `refresh_share`."""
+    following: str | None = None
+    unusable_rows: int = 0
+    """Rows of the followed table that cannot be ratings."""
+    user_type: str | None = None
+    item_type: str | None = None
+    build: Build | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Evaluation:
+    """Rating metrics are None for implicit feedback. docs/evaluation.md defines each field."""
+
+    rmse: float | None
+    mae: float | None
+    neighbor_share: float | None
+    ndcg: float
+    precision: float
+    recall: float
+    hit_rate: float
+    coverage: float
+    n: int
+    test_ratings: int
+    ranked_users: int
+    intervals: dict[str, tuple[float, float]]
+    baselines: dict[str, dict[str, float]]
+    by_history: list[dict[str, Any]]
+    seconds: dict[str, float]
+    settings: dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Tuning:
+    metric: str
+    settings: dict[str, Any]
+    """Keywords for `build`."""
+    score: float
+    """The winner, on rows that the search never saw."""
+    default_score: float
+    """The starting settings, on the same rows."""
+    trials: list[dict[str, Any]]
+    interrupted: bool
+    applied: bool

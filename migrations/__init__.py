@@ -1,0 +1,1 @@
+"""Alembic revisions. They own the tables, types and indexes."""

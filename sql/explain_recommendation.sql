@@ -1,0 +1,30 @@
+CREATE OR REPLACE FUNCTION itemcf.explain_recommendation(user_id itemcf.user_key, item_id itemcf.item_key)
+RETURNS SETOF itemcf.contribution
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE COST 50000 ROWS 20
+SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_generic_plan
+SET enable_seqscan = off
+SET jit = off
+AS $$
+DECLARE
+    model itemcf.model := itemcf._model();
+    term itemcf.contribution;
+    score float8 := 0;
+BEGIN
+    FOR term IN
+        SELECT t.item_id, t.preference * t.weight, 'neighbor', t.rating, t.weight::float8
+        FROM itemcf._score_terms(model, user_id, NULL, NULL) t
+        WHERE t.neighbor_id = explain_recommendation.item_id
+        ORDER BY 2 DESC, 1
+    LOOP
+        score := score + term.contribution;
+        RETURN NEXT term;
+    END LOOP;
+    -- Such an item can only be listed as popular, with a score of 0.
+    IF score < 0 THEN
+        RETURN NEXT (NULL, -score, 'clipping', NULL, NULL)::itemcf.contribution;
+    END IF;
+END
+$$;
+
+COMMENT ON FUNCTION itemcf.explain_recommendation IS 'Contributions that add up to the item''s score in recommend().';

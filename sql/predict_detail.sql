@@ -1,0 +1,21 @@
+CREATE OR REPLACE FUNCTION itemcf.predict_detail(user_id itemcf.user_key, item_id itemcf.item_key)
+RETURNS itemcf.prediction
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE COST 10000
+SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_generic_plan
+SET enable_seqscan = off
+SET jit = off
+AS $$
+DECLARE
+    model itemcf.model := itemcf._model(needs_ratings => true);
+    terms record := itemcf._user_terms(model, user_id);
+    answer itemcf.prediction;
+BEGIN
+    SELECT p.rating, p.source, p.neighbors INTO answer
+    FROM itemcf._prediction(model, user_id, NULL, NULL, terms.baseline, terms.center, item_id) p;
+    RETURN answer;
+END
+$$;
+
+COMMENT ON FUNCTION itemcf.predict_detail IS
+    'A predicted rating, its source (neighbors or baseline) and the number of neighbours that voted.';
