@@ -1,0 +1,73 @@
+"""Runs blocks of work on local threads or on a Dask cluster."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, TypeVar
+
+import numpy as np
+
+from itemcf_db.arrays import Array, offsets
+from itemcf_db.errors import ItemCFError
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Executor:
+    submit: Callable[..., Any]
+    share: Callable[[Any], Any]
+    """Sends a large argument to the workers once, and returns what to pass in its place."""
+    width: int
+
+    def map(self, function: Callable[..., T], calls: Iterable[tuple[Any, ...]]) -> Iterator[T]:
+        """Results in order. Only a few calls run ahead, which bounds memory."""
+        running: deque[Any] = deque()
+        for arguments in calls:
+            running.append(self.submit(function, *arguments))
+            if len(running) > self.width + 1:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+
+    def blocks(self, costs: Array, smallest: float = 2e6, largest: float = 3e7) -> list[tuple[int, int]]:
+        """Cut rows into runs of about equal cost."""
+        total = offsets(costs)
+        size = min(max(total[-1] / (8 * self.width), smallest), largest)
+        cuts = np.searchsorted(total, np.arange(size, total[-1], size))
+        return list(pairwise(np.unique([0, *cuts, len(costs)]).tolist()))
+
+
+@contextmanager
+def open_executor(threads: int | None = None, scheduler: str | None = None) -> Iterator[Executor]:
+    if scheduler is None:
+        width = threads or (
+            len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        )
+        with ThreadPoolExecutor(width) as pool:
+            yield Executor(pool.submit, lambda value: value, width or 1)
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ItemCFError('A scheduler needs Dask. In the checkout, run: pip install ".[dask]"') from None
+    try:
+        client = Client(scheduler, timeout=10, set_as_default=False)
+        client.wait_for_workers(1, timeout=30)
+    except (OSError, ValueError) as error:
+        raise ItemCFError(f"No Dask workers answer at {scheduler}: {error}. Check the address.") from None
+    with client:
+        yield Executor(
+            lambda function, *arguments: client.submit(_call, function, *arguments, pure=False),
+            # Every worker gets a copy, so the loss of one loses nothing.
+            lambda value: client.scatter([value], broadcast=True, hash=False)[0],
+            sum(client.nthreads().values()),
+        )
+
+
+def _call(function: Callable[..., T], *arguments: Any) -> T:
+    return function(*arguments)
