@@ -1,0 +1,1 @@
+"""Files and frames in, one checked table out. Nothing here knows PostgreSQL."""

@@ -1,0 +1,88 @@
+"""Splits lines into cells."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from itemcf_db.inputs.columns import Wanted
+from itemcf_db.inputs.header import HEADER_WITHIN, trimmed
+from itemcf_db.inputs.table import CELLS, SAMPLE_ROWS, batch_rows
+
+SEPARATORS = ("::", "\t", ";", "|", ",", " ")
+
+
+def find_separator(chunk: str, wanted: Wanted) -> str:
+    lines = [line for line in chunk.split("\n", SAMPLE_ROWS)[:-1] if line.strip()]
+
+    def merit(separator: str) -> tuple[int, bool, float, float]:
+        rows = [trimmed(cells) for _, cells in _quoted_rows(1, [line + "\n" for line in lines], separator)]
+        named = max(map(wanted.recognised, rows[:HEADER_WITHIN]), default=0)
+        # Under the wrong separator the first cell still holds the right one.
+        split = [
+            cells for cells in rows if len(cells) > 1 and not re.search(r"::|[\t;|,]|^\w+ \w+ \d+$", cells[0])
+        ]
+        share = len(split) / max(len(rows), 1)
+        steadiness = max(Counter(map(len, split)).values(), default=0)
+        # Titles and names hold spaces, so a space wins only where nothing else is likely.
+        likely = separator != " " and (share >= 0.5 or named >= 2)
+        return (named >= 2) + (named >= 2 and likely), likely, share, steadiness
+
+    best = max(SEPARATORS, key=merit)
+    return best if any(merit(best)) else ","
+
+
+def split_cells(chunks: Iterable[tuple[int, str]], separator: str) -> Iterator[pa.RecordBatch]:
+    unfinished: list[str] = []  # the start of a quoted value that runs on into the next chunk
+    line = 1
+    for line, chunk in chunks:
+        if unfinished or '"' in chunk:
+            lines = unfinished + [text + "\n" for text in chunk.split("\n")[:-1]]
+            first, unfinished = line - len(unfinished), []
+            yield from batch_rows(_quoted_rows(first, lines, separator, unfinished))
+            line = first + len(lines)
+        else:
+            texts = pc.split_pattern(pa.array([chunk[:-1]]), "\n").flatten()
+            if separator == " ":
+                cells = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(texts))
+            else:
+                cells = pc.split_pattern(texts, separator)
+            yield pa.record_batch([np.arange(line, line + len(texts)), cells], schema=CELLS)
+    yield from batch_rows(_quoted_rows(line - len(unfinished), unfinished, separator))
+
+
+def _quoted_rows(
+    first: int, lines: list[str], separator: str, unfinished: list[str] | None = None
+) -> Iterator[tuple[int, list[str]]]:
+    """A line whose quotes break the rules of CSV, such as `"Weird Al" Yankovic`, keeps them as text."""
+    stand_in = separator if len(separator) == 1 else "\x1e"
+    source = lines if stand_in == separator else [line.replace(separator, stand_in) for line in lines]
+    done = 0
+    while done < len(lines):
+        start = done
+        rest = (source[at] for at in range(start, len(source)))
+        reader = csv.reader(rest, delimiter=stand_in, strict=True, skipinitialspace=True)
+        try:
+            for cells in reader:
+                yield (
+                    first + done,
+                    cells if stand_in == separator else [c.replace(stand_in, separator) for c in cells],
+                )
+                done = start + reader.line_num
+        except csv.Error as error:
+            if unfinished is not None and "end of data" in str(error):
+                unfinished.extend(lines[done:])
+                return
+            yield first + done, _loosely(lines[done].rstrip("\n"), separator)
+            done += 1
+
+
+def _loosely(line: str, separator: str) -> list[str]:
+    # A separator still does not count inside a cell that is quoted from end to end.
+    mark = re.escape(separator)
+    cells = re.findall(rf'(?:^|{mark})(?: *"(.*?)" *(?={mark}|$)|(.*?)(?={mark}|$))', line)
+    return [re.sub(r'["\\]"', '"', quoted) or bare for quoted, bare in cells]

@@ -1,0 +1,69 @@
+"""What is particular to a table of items."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+
+from itemcf_db.inputs.staging import Stage, literal
+from itemcf_db.inputs.table import LIST_SEPARATOR, Table
+
+# MovieLens 100k's u.item has one flag per genre, in this order, after five other columns.
+MOVIELENS_GENRES = [
+    "unknown", "Action", "Adventure", "Animation", "Children's", "Comedy", "Crime", "Documentary", "Drama", "Fantasy",
+    "Film-Noir", "Horror", "Musical", "Mystery", "Romance", "Sci-Fi", "Thriller", "War", "Western",
+]  # fmt: skip
+YES, NO = "('true', 't', 'yes', 'y', '1', '1.0')", "('false', 'f', 'no', 'n', '0', '0.0')"
+
+
+@dataclass
+class ItemsStage(Stage):
+    @property
+    def given(self) -> list[str]:
+        """The columns of `items` that the source has."""
+        return [role for role in ("title", "tags", "available") if any(role in roles for roles in self.roles)]
+
+    def assign(self, table: Table) -> dict[str, int]:
+        roles = super().assign(table)
+        flags = [row[5:] for row in table.sample]
+        if not table.names and all(
+            len(row) == len(MOVIELENS_GENRES) and {*row} <= {"0", "1"} for row in flags
+        ):
+            genres = (
+                f"if({cell} = '1', {literal(name)}, NULL)"
+                for cell, name in zip(table.cells[5:], MOVIELENS_GENRES, strict=False)
+            )
+            table.cells[5] = f"concat_ws('|', {', '.join(genres)})"
+            roles.setdefault("tags", 5)
+        return roles
+
+    def staged_columns(self, table: Table, roles: dict[str, int]) -> str:
+        samples = [row[roles["tags"]] for row in table.sample if roles.get("tags", len(row)) < len(row)]
+        separators = "[|]" if any("|" in cell for cell in samples) else "[|,;]"
+        return rf"""
+            nfc_normalize(replace(title, chr(0), '')) AS title_text,
+            coalesce(list_filter(list_transform(
+                CASE WHEN prefix(tags, '{LIST_SEPARATOR}') THEN string_split(tags, '{LIST_SEPARATOR}')
+                     WHEN regexp_full_match(tags, '[\[{{].*[\]}}]') THEN regexp_split_to_array(tags[2:-2], '["'']?(^|,|$) *["'']?')
+                     ELSE regexp_split_to_array(tags, '{separators}') END,
+                lambda tag: nfc_normalize(trim(replace(tag, chr(0), '')))
+            ), lambda tag: tag NOT IN ('', '(no genres listed)')), []) AS tag_list,
+            lower(available) AS available_text"""
+
+    def read(self, source: Any, encoding: str | None) -> None:
+        super().read(source, encoding)
+        unreadable = f"available_text NOT IN {YES} AND available_text NOT IN {NO}"
+        self.problems.append((unreadable, "has an availability that is not true or false", "available_text"))
+
+    def shown(self) -> dict[str, str]:
+        return super().shown() | {"title": "title_text", "available": "available_text"}
+
+    def batches(self) -> Iterator[pa.RecordBatch]:
+        """The id and the given columns. A repeated id keeps its last row."""
+        values = {
+            "title": "title_text",
+            "tags": "tag_list",
+            "available": f"coalesce(available_text IN {YES}, true)",
+        }
+        return self.usable(", ".join(values[name] for name in self.given), order="")

@@ -1,0 +1,72 @@
+"""Opens whatever the caller gave as tables."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from itemcf_db.errors import ItemCFError
+from itemcf_db.inputs import delimited, records
+from itemcf_db.inputs.columns import Wanted
+from itemcf_db.inputs.frames import is_frame, table_of_frame
+from itemcf_db.inputs.header import table_below_header
+from itemcf_db.inputs.table import Table
+from itemcf_db.inputs.text import read_chunks
+from itemcf_db.inputs.unpacking import magic, unpack
+
+
+def open_tables(
+    source: Any, wanted: Wanted, engine: duckdb.DuckDBPyConnection, scratch: Path, encoding: str | None
+) -> Iterator[Table]:
+    if _is_file(source):
+        yield _open_file(*unpack(source, wanted.kind, scratch), wanted, engine, scratch, encoding)
+    elif is_frame(source):
+        yield table_of_frame(engine, source, "the frame")
+    elif (
+        isinstance(source, list | tuple)
+        and source
+        and all(_is_file(part) or is_frame(part) for part in source)
+    ):
+        for part in source:
+            yield from open_tables(part, wanted, engine, scratch, encoding)
+    elif isinstance(source, Iterable) and not isinstance(source, Mapping | bytes):
+        yield records.table_of_records("the rows", enumerate(source, 1))
+    else:
+        raise ItemCFError(
+            f"Cannot load a {type(source).__name__}. Give a path, a frame, or a list of tuples."
+        )
+
+
+def _is_file(source: Any) -> bool:
+    return isinstance(source, str | os.PathLike) or (not is_frame(source) and hasattr(source, "read"))
+
+
+def _open_file(
+    path: Path,
+    label: str,
+    wanted: Wanted,
+    engine: duckdb.DuckDBPyConnection,
+    scratch: Path,
+    encoding: str | None,
+) -> Table:
+    if magic(path) == b"PAR1":
+        link = (
+            scratch / f"{len(list(scratch.iterdir()))}.link"
+        )  # DuckDB would read * and [ in a name as a pattern
+        link.symlink_to(path.resolve())
+        return table_of_frame(engine, link, label)
+    if magic(path) in (b"PK\3\4", b"\xd0\xcf\x11\xe0"):
+        return records.table_of_workbook(path, label, wanted)
+    rest = read_chunks(path, label, encoding)
+    first = next(rest, (1, "\n"))
+    chunks = chain([first], rest)
+    if re.match(r'\s*(\[\s*)?\{\s*"', first[1]):
+        if first[1].lstrip().startswith("["):
+            raise ItemCFError(f"{label} is one JSON array. Save it as JSON Lines, with one object per line.")
+        return records.table_of_records(label, records.json_records(label, chunks), unit="line")
+    cells = delimited.split_cells(chunks, delimited.find_separator(first[1], wanted))
+    return table_below_header(label, cells, wanted)

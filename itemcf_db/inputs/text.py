@@ -1,0 +1,59 @@
+"""Turns a text file into numbered lines, a chunk at a time."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from itemcf_db.errors import ItemCFError
+
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+MAX_LINE = 2**20  # characters
+CHUNK = 2**20
+
+
+def read_chunks(path: Path, label: str, encoding: str | None) -> Iterator[tuple[int, str]]:
+    """Whole lines, each ending in \\n, with the number of the first."""
+    encoding = encoding or _encoding(path, label)
+    line = 1
+    try:
+        with path.open(encoding=encoding) as file:
+            while chunk := file.read(CHUNK):
+                rest = file.readline(MAX_LINE + 1)
+                if len(chunk) - chunk.rfind("\n") + len(rest.rstrip("\n")) > MAX_LINE + 1:
+                    raise ItemCFError(
+                        f"Line {line + chunk.count(chr(10)):,} of {label} is longer than the limit of {MAX_LINE:,} "
+                        "characters. Check that the file is a table with one row per line."
+                    )
+                chunk = (chunk + rest).replace("\ufeff", "")
+                if line == 1 and re.search(r"\0.\0.\0|[\1-\7]", chunk[:1000]):
+                    raise _unreadable(label)
+                yield line, chunk if chunk.endswith("\n") else chunk + "\n"
+                line += chunk.count("\n")
+    except LookupError:
+        raise ItemCFError(f"There is no encoding {encoding!r}. Try utf-8 or cp1252.") from None
+    except UnicodeError:
+        raise ItemCFError(
+            f"{label} is not {encoding} throughout (at or after line {line:,}). Save it as UTF-8, or pass --encoding."
+        ) from None
+
+
+def _encoding(path: Path, label: str) -> str:
+    """Judged on the first chunk that is not plain ASCII, wherever in the file that is."""
+    with path.open("rb") as file:
+        while (sample := file.read(CHUNK)) and sample.isascii():
+            pass
+        sample += re.split(rb"(?<=[\0-\x7f]{2})", file.read(1024), maxsplit=1)[0]  # ends on a whole character
+    sample = sample[: len(sample) - (len(sample) % 2 and sample[:2] in (b"\xff\xfe", b"\xfe\xff"))]
+    matches = from_bytes(sample, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False)
+    if not matches:
+        raise _unreadable(label)
+    return min((match.encoding for match in matches), key=ENCODINGS.index)
+
+
+def _unreadable(label: str) -> ItemCFError:
+    return ItemCFError(
+        f"{label} is not text in UTF-8, UTF-16 or Windows-1252, nor Parquet or xlsx. "
+        "Save it as UTF-8 CSV, or pass --encoding."
+    )
