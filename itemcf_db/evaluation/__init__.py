@@ -1,0 +1,1 @@
+"""Measures, tunes and shows a model."""

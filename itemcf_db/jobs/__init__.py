@@ -1,0 +1,1 @@
+"""Jobs that read from the store, call the model, and write back."""

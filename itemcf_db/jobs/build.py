@@ -1,0 +1,137 @@
+"""A full build: read every rating, fit everything, publish."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from itemcf_db.arrays import Array, ItemStats, Scale
+from itemcf_db.errors import ItemCFError
+from itemcf_db.model.executor import Executor, open_executor
+from itemcf_db.model.fit import Fit
+from itemcf_db.model.scale import measure_scale
+from itemcf_db.model.shortlists import best_pairs
+from itemcf_db.progress import Progress, Stopwatch, silent
+from itemcf_db.results import Build
+from itemcf_db.settings import Settings
+from itemcf_db.store import follow, history, model_tables, reading
+from itemcf_db.store.database import Database, Session
+from itemcf_db.store.model_tables import SIMILARITIES, WEIGHTS, ModelTables
+from itemcf_db.store.schema import Shape
+
+
+@dataclass(frozen=True)
+class Run:
+    """One build or refresh. It is a single transaction, so a killed one leaves nothing behind."""
+
+    database: Database
+    shape: Shape
+    session: Session
+    executor: Executor
+    watch: Stopwatch
+    changes: history.Changes
+    model: dict[str, Any] | None
+
+    def finish(self, kind: str, reason: str | None, settings: dict[str, Any], recomputed: int) -> Build:
+        history.consume_changes(self.session, self.changes)
+        return history.record_build(
+            self.session,
+            kind=kind,
+            reason=reason,
+            settings=settings,
+            changes=self.changes.count,
+            recomputed_items=recomputed,
+            seconds=self.watch.seconds(),
+        )
+
+
+@contextmanager
+def start_run(
+    database: Database,
+    shape: Shape,
+    progress: Progress,
+    threads: int | None = None,
+    scheduler: str | None = None,
+) -> Iterator[Run]:
+    follow.apply_backlog(database)
+    with open_executor(threads, scheduler) as executor, database.transaction() as session:
+        if session.one("SELECT current_setting('transaction_read_only')::boolean"):
+            raise ItemCFError(
+                "This connection is read-only. Builds write, so point them at the primary server."
+            )
+        progress("waiting for another build", 0, None)
+        session.lock("build")
+        # The log is read before the ratings, so the ratings hold at least the changes that are marked as seen.
+        changes = history.read_changes(session)
+        try:
+            yield Run(
+                database, shape, session, executor, Stopwatch(progress), changes, history.read_model(session)
+            )
+        except MemoryError:
+            raise ItemCFError(
+                "The build ran out of memory. Lower stored_neighbors, or use a larger machine."
+            ) from None
+
+
+def build(
+    database: Database, shape: Shape, requested: dict[str, Any],
+    progress: Progress = silent, threads: int | None = None, scheduler: str | None = None,
+) -> Build:  # fmt: skip
+    if not database.fetch("SELECT FROM itemcf.ratings UNION ALL SELECT FROM itemcf.model LIMIT 1"):
+        raise ItemCFError("There are no ratings to build on. Load some first, with `itemcf load FILE`.")
+    with start_run(database, shape, progress, threads, scheduler) as run:
+        result = rebuild(run, settings_for(run.model, requested))
+    model_tables.vacuum(database, analyze=True)
+    return result
+
+
+def settings_for(model: dict[str, Any] | None, requested: dict[str, Any]) -> dict[str, Any]:
+    """No settings repeat the last build's. New ones start afresh, except for `feedback`: that describes the data."""
+    last = model["requested"] if model else {}
+    return {name: value for name, value in last.items() if name == "feedback" or not requested} | requested
+
+
+def rebuild(run: Run, requested: dict[str, Any], reason: str | None = None) -> Build:
+    settings = Settings.resolve(requested)
+    with run.watch.stage("read"):
+        user_ids, item_ids, ratings = reading.read_all(run.database, run.shape)
+        scale = _scale(run, ratings.values, settings.feedback, unattended=reason is not None)
+    stats, every_item = ItemStats.blank(len(item_ids)), np.ones(len(item_ids), np.bool_)
+    fit = Fit(run.executor, settings, scale, stats, every_item, run.watch)
+    homeless = fit.cluster(ratings)
+    arranged, users = fit.prepare(ratings)
+    similar, overlapping = fit.neighbors(ratings, arranged, users, homeless)
+    weights = fit.weights(ratings, overlapping, arranged)
+    del ratings, arranged, overlapping
+    with run.watch.stage("weights"):
+        weights = best_pairs(weights, "weights", settings.stored_weights, stats.weight_floor)
+
+    with run.watch.stage("publish"):
+        tables = ModelTables(run.session, run.shape)
+        tables.clear()
+        tables.write_lists(SIMILARITIES, item_ids, similar)
+        tables.write_lists(WEIGHTS, item_ids, weights)
+        tables.write_items(item_ids, stats, every_item)
+        tables.write_users(user_ids, users)
+        history.write_model(
+            run.session,
+            **vars(scale),
+            **settings.model_dump(include={"centering", "estimator", "neighbors"}),
+            damping=settings.damping if settings.estimator == "offset" else 0,
+            drift=0,
+            requested=settings.model_dump(include=set(requested)),
+        )
+    used = settings.model_dump() | {"feedback": scale.feedback, "clusters": len(np.unique(stats.cluster_id))}
+    return run.finish("build", reason, used, len(item_ids))
+
+
+def _scale(run: Run, values: Array, feedback: str | None, unattended: bool) -> Scale:
+    """A refresh, or an emptied table, must not turn a model that predicts into one that refuses to."""
+    if run.model and not len(values):
+        ends = run.model["low"], run.model["high"]
+        return measure_scale(values, feedback or run.model["feedback"], run.shape.scale or ends)
+    if unattended and run.model and run.model["feedback"] == "explicit":
+        feedback = "explicit"
+    return measure_scale(values, feedback, run.shape.scale)

@@ -1,0 +1,130 @@
+"""Checks a source whole, makes the schema if need be, and then writes."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from itemcf_db.errors import ItemCFError
+from itemcf_db.ids import IdType
+from itemcf_db.inputs.columns import Wanted
+from itemcf_db.inputs.items import ItemsStage
+from itemcf_db.inputs.ratings import RatingsStage
+from itemcf_db.inputs.staging import Stage, workspace
+from itemcf_db.progress import Progress
+from itemcf_db.results import Load
+from itemcf_db.store import follow, load_query, loading, schema
+from itemcf_db.store.database import Database
+from itemcf_db.store.schema import Shape
+
+log = logging.getLogger("itemcf_db")
+
+
+@dataclass(frozen=True)
+class Loader:
+    database: Database
+    progress: Progress
+    skip_bad: bool = False
+    rejects: str | Path | None = None
+    dry_run: bool = False
+    encoding: str | None = None
+
+    def ratings(self, source: Any, wanted: Wanted, dates: str | None) -> Load:
+        shape = self._settled_shape()
+        with workspace() as (engine, scratch):
+            stage = RatingsStage(engine, scratch, wanted, dates=dates, scale=shape.scale if shape else None)
+            rejects = self._check(stage, source, shape)
+            if shape and not stage.has_ratings:
+                self._refuse_events_over_ratings(wanted)
+            if self.dry_run:
+                return self._result(stage, 0, rejects)
+            shape = shape or self._install(Shape(stage.types["user"], stage.types["item"]))
+            if _types(shape) != stage.types:  # another load made the schema first, or load-items did
+                stage.check(_types(shape), skip_bad=False)
+            self.progress("writing", 0, None)
+            return self._result(
+                stage, loading.write_ratings(self.database, stage.batches(), stage.rows), rejects
+            )
+
+    def items(self, source: Any, wanted: Wanted) -> Load:
+        shape = schema.inspect(self.database)
+        with workspace() as (engine, scratch):
+            stage = ItemsStage(engine, scratch, wanted)
+            rejects = self._check(stage, source, shape)
+            if self.dry_run:
+                return self._result(stage, 0, rejects)
+            shape = shape or self._install(Shape(stage.types["item"], stage.types["item"], guessed=True))
+            if shape.item_type != stage.types["item"]:
+                stage.check(_types(shape), skip_bad=False)
+            return self._result(
+                stage, loading.write_items(self.database, stage.batches(), stage.given), rejects
+            )
+
+    def query(self, text: str, wanted: Wanted) -> Load:
+        query, roles = self._describe(text, wanted, "the query")
+        shape = self._settled_shape()
+        if shape and "rating" not in roles:
+            self._refuse_events_over_ratings(wanted)
+        if not shape and self.dry_run:
+            shape, counts = query.shape(roles), (query.count(self.database), 0, 0)
+        else:
+            shape = shape or self._install(query.shape(roles))
+            counts = load_query.load_query(self.database, query, roles, shape, self.skip_bad, self.dry_run)
+        return Load(*counts, {role: query.names[at] for role, at in roles.items()}, dict(_types(shape)))
+
+    def follow(self, table: str, wanted: Wanted) -> Load:
+        table, partitioned = follow.find_table(self.database, table)
+        query, roles = self._describe(f"SELECT * FROM {table}", wanted, table)
+        if "time" in roles and query.types[roles["time"]] not in follow.TIME_TYPES:
+            raise ItemCFError(
+                f"Column {query.names[roles['time']]!r} holds no times. Name one that does, or none."
+            )
+        shape = self._settled_shape() or self._install(query.shape(roles))
+        columns = {role: query.names[at] for role, at in roles.items()}
+        pairs, unusable = follow.start(
+            self.database, table, partitioned, [columns.get(r, "") for r in wanted.names]
+        )
+        return Load(pairs, pairs, unusable, columns, dict(_types(shape)))
+
+    def _describe(self, text: str, wanted: Wanted, label: str) -> tuple[load_query.Query, dict[str, int]]:
+        query = load_query.Query.describe(self.database, text)
+        # The types stand in for a sample, so that the query runs only once.
+        example = [
+            "1" if kind in load_query.NUMBERS else "2000-01-01" if kind in follow.TIME_TYPES else "text"
+            for kind in query.types
+        ]
+        return query, wanted.assign(label, query.names, len(query.names), [example])
+
+    def _settled_shape(self) -> Shape | None:
+        shape = schema.inspect(self.database)
+        return None if shape and shape.guessed else shape
+
+    def _check(self, stage: Stage, source: Any, shape: Shape | None) -> str | None:
+        self.progress("reading", 0, None)
+        stage.read(source, self.encoding)
+        self.progress("checking", 0, None)
+        stage.check(_types(shape) if shape else None, self.skip_bad)
+        if stage.skipped and (self.rejects or not self.dry_run):
+            return str(stage.write_rejects(Path(self.rejects) if self.rejects else None))
+        return None
+
+    def _install(self, shape: Shape) -> Shape:
+        shape = schema.install(self.database, shape)
+        users = "" if shape.guessed else f"{shape.user_type} user ids and "
+        log.info("Made schema %r, with %s%s item ids.", self.database.schema, users, shape.item_type)
+        return shape
+
+    def _refuse_events_over_ratings(self, wanted: Wanted) -> None:
+        sample = "SELECT FROM (SELECT rating FROM itemcf.ratings LIMIT 1000) few WHERE rating <> 1 LIMIT 1"
+        if wanted.choices.get("rating") is not False and self.database.fetch(sample):
+            raise ItemCFError(
+                "No rating column was found, and loading events would overwrite stored ratings with 1. "
+                "Name the column with --rating, or pass --no-rating (rating=False) if these are events."
+            )
+
+    def _result(self, stage: Stage, written: int, rejects: str | None) -> Load:
+        return Load(stage.rows, written, stage.skipped, stage.columns_taken(), dict(stage.types), rejects)
+
+
+def _types(shape: Shape) -> dict[str, IdType]:
+    return {"user": shape.user_type, "item": shape.item_type}

@@ -1,0 +1,39 @@
+"""Predictions for a frame of pairs, given back in the same kind of frame."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import narwhals as nw
+
+from itemcf_db.errors import ItemCFError
+from itemcf_db.ids import to_ids
+from itemcf_db.inputs.columns import Wanted
+from itemcf_db.results import Prediction
+from itemcf_db.store import serving
+from itemcf_db.store.database import Database, Row
+from itemcf_db.store.schema import Shape
+
+
+def predict_many(database: Database, shape: Shape, pairs: Any) -> Any:
+    def predict(users: Iterable[Any], items: Iterable[Any]) -> list[Row]:
+        user_ids, item_ids = to_ids(users, shape.user_type, "user"), to_ids(items, shape.item_type, "item")
+        return serving.predict_many(database, user_ids, item_ids)
+
+    frame = nw.from_native(pairs, eager_only=True, pass_through=True)
+    if not isinstance(frame, nw.DataFrame):
+        try:
+            listed = [(user, item) for user, item in pairs]
+        except (TypeError, ValueError):
+            raise ItemCFError(
+                "Give a frame with user_id and item_id, or a list of (user, item) pairs."
+            ) from None
+        return [
+            Prediction(*row) for row in predict([pair[0] for pair in listed], [pair[1] for pair in listed])
+        ]
+    names = list(map(str, frame.columns))
+    roles = Wanted.ratings(rating=False, time=False).assign("the frame", names, len(names), [])
+    rows = predict(*(frame.get_column(frame.columns[roles[role]]).to_list() for role in ("user", "item")))
+    return frame.with_columns(
+        nw.new_series("prediction", [row[0] for row in rows], nw.Float64, backend=frame.implementation),
+        nw.new_series("source", [row[1] for row in rows], nw.String, backend=frame.implementation),
+    ).to_native()
