@@ -7,3 +7,7 @@ class ItemCFError(Exception):
 
 class ConnectionLost(ItemCFError):
     """PostgreSQL cannot be reached. Trying again later may work."""
+
+
+class LooksLikeCounts(ItemCFError):
+    """A build needs the `feedback` setting."""

@@ -14,7 +14,15 @@ from itemcf_db.errors import ItemCFError
 from itemcf_db.ids import ID_TYPES, MAX_RATING, Id, IdType, to_id, to_ids
 from itemcf_db.progress import Progress, silent
 from itemcf_db.results import (
-    Build, Contribution, Evaluation, Load, Prediction, Recommendation, SimilarItem, Status, Tuning,
+    Build,
+    Contribution,
+    Evaluation,
+    Load,
+    Prediction,
+    Recommendation,
+    SimilarItem,
+    Status,
+    Tuning,
 )  # fmt: skip
 from itemcf_db.store import follow, grants, schema, serving, status, writes
 from itemcf_db.store.database import Database
@@ -143,9 +151,7 @@ class Recommender:
         loader = Loader(self._database, self._progress, skip_bad, rejects, dry_run, encoding)
         return loader.items(source, Wanted.items(item=item, title=title, tags=tags, available=available))
 
-    def follow(
-        self, table: str, *, user: str, item: str, rating: str | None = None, time: str | None = None
-    ) -> Load:
+    def follow(self, table: str, *, user: str, item: str, rating: str | None = None, time: str | None = None) -> Load:
         """Copy a table of your own, and keep the ratings in step with it."""
         from itemcf_db.jobs.load import Loader, Wanted
 
@@ -172,9 +178,7 @@ class Recommender:
         at = rated_at.replace(tzinfo=rated_at.tzinfo or UTC) if rated_at else None
         value, scale = _number(rating, f"rating by user {user_id!r} of item {item_id!r}"), self._shape.scale
         if scale and not scale[0] <= value <= scale[1]:
-            raise ItemCFError(
-                f"The rating {value:g} is outside the declared scale of {scale[0]:g} to {scale[1]:g}."
-            )
+            raise ItemCFError(f"The rating {value:g} is outside the declared scale of {scale[0]:g} to {scale[1]:g}.")
         writes.rate(self._database, self._user(user_id), self._item(item_id), value, at)
 
     @_rechecking
@@ -200,7 +204,7 @@ class Recommender:
         return build(self._database, self._fresh_shape(), settings, self._progress, threads, scheduler)
 
     def refresh(self, *, auto_build: bool = True) -> Build:
-        """Recompute what changes have made stale. Without `auto_build`, build in full only where nothing else is right."""
+        """Recompute what changes have made stale. `auto_build` allows a full build where that is cheaper."""
         from itemcf_db.jobs.refresh import refresh
 
         return refresh(self._database, self._fresh_shape(), auto_build, self._progress)
@@ -224,7 +228,7 @@ class Recommender:
         return serving.predict(self._database, self._user(user_id), self._item(item_id))
 
     def predict_many(self, pairs: Any) -> Any:
-        """A frame gains `prediction` and `source`. A list of pairs gives a list of predictions."""
+        """A frame gains `prediction` and `source`. A list of pairs gives a list, and a path an Arrow table."""
         from itemcf_db.jobs.pairs import predict_many
 
         return predict_many(self._database, self._fresh_shape(), pairs)
@@ -301,9 +305,7 @@ class Recommender:
         from itemcf_db.evaluation.tune import tune
 
         plan = Plan(split=split, n=n, relevant=relevant)
-        return tune(
-            self._database, self._fresh_shape(), plan, metric, seconds, grid, apply, settings, self._progress
-        )
+        return tune(self._database, self._fresh_shape(), plan, metric, seconds, grid, apply, settings, self._progress)
 
     def report(self, path: str | Path = "itemcf-report.html") -> Path:
         """Write one HTML file about the data, the model's accuracy and its clusters."""
@@ -334,9 +336,7 @@ class Recommender:
         given = {name: cast(Any, value) for name, value in filters.items() if value is not None}
         for name, value in given.items():
             if name not in serving.FILTER_TYPES:
-                raise ItemCFError(
-                    f"There is no filter {name!r}. The filters are: {', '.join(serving.FILTER_TYPES)}."
-                )
+                raise ItemCFError(f"There is no filter {name!r}. The filters are: {', '.join(serving.FILTER_TYPES)}.")
             if name in ("include", "exclude"):
                 given[name] = to_ids(value, self._shape.item_type, "item")
             elif name == "tags":

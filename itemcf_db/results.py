@@ -94,16 +94,16 @@ class Status:
 
 @dataclass(frozen=True, slots=True)
 class Evaluation:
-    """Rating metrics are None for implicit feedback. docs/evaluation.md defines each field."""
+    """Rating metrics are None for implicit feedback, and list metrics for n=0. See docs/evaluation.md."""
 
     rmse: float | None
     mae: float | None
     neighbor_share: float | None
-    ndcg: float
-    precision: float
-    recall: float
-    hit_rate: float
-    coverage: float
+    ndcg: float | None
+    precision: float | None
+    recall: float | None
+    hit_rate: float | None
+    coverage: float | None
     n: int
     test_ratings: int
     ranked_users: int

@@ -13,6 +13,4 @@ def for_spreadsheet(value: object) -> object:
 
 def for_terminal(text: str) -> str:
     """Spell out control characters and those that reverse the direction of writing."""
-    return re.sub(
-        r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", lambda found: ascii(found[0])[1:-1], text
-    )
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", lambda found: ascii(found[0])[1:-1], text)

@@ -69,6 +69,8 @@ class Settings(BaseModel):
     """Items in each top-N regression."""
     stored_weights: Count = 50
     """Top-N weights stored per item."""
+    score_budget: Annotated[Count, Field(ge=100)] = 1500
+    """About how many weights one list adds up. More is slower and, for long histories, a little better."""
     ridge: Annotated[Amount, Field(gt=0)] = 30
     """The top-N regression's fixed penalty."""
     popularity_ridge: Amount = 0.75
@@ -77,6 +79,11 @@ class Settings(BaseModel):
     """A refresh recomputes an item once its changes reach this share of its ratings."""
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     """Equal data, settings and seed give an equal model."""
+
+    def for_queries(self) -> dict[str, Any]:
+        """The settings that the SQL functions read."""
+        damping = self.damping if self.estimator == "offset" else 0
+        return self.model_dump(include={"centering", "estimator", "neighbors", "score_budget"}) | {"damping": damping}
 
     @classmethod
     def resolve(cls, requested: dict[str, Any]) -> Self:

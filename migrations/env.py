@@ -7,9 +7,7 @@ from itemcf_db.store.database import Database
 
 database = context.config.attributes.get("database") or Database()
 with schema.migration(database) as connection:
-    context.configure(
-        connection=connection, version_table=schema.VERSION_TABLE, version_table_schema=database.schema
-    )
+    context.configure(connection=connection, version_table=schema.VERSION_TABLE, version_table_schema=database.schema)
     migration = context.get_context()
     schema.refuse_newer(database, migration.get_current_revision())
     if context.config.attributes.get("dropping"):

@@ -3,6 +3,7 @@ CREATE OR REPLACE FUNCTION itemcf._apply_followed(changes itemcf.followed_change
 RETURNS void
 LANGUAGE plpgsql
 SET enable_seqscan = off
+SET enable_bitmapscan = off
 SET plan_cache_mode = force_generic_plan
 SET jit = off
 AS $$

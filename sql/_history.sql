@@ -5,5 +5,5 @@ LANGUAGE sql STABLE PARALLEL SAFE
 AS $$
     SELECT r.item_id, r.rating, r.rated_at FROM itemcf.ratings r WHERE r.user_id = rater
     UNION ALL
-    SELECT unnest(basket), unnest(basket_ratings), NULL
+    SELECT unnest(basket), unnest(basket_ratings), NULL WHERE basket IS NOT NULL
 $$;

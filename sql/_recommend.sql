@@ -9,6 +9,7 @@ LANGUAGE plpgsql STABLE PARALLEL SAFE COST 50000 ROWS 10
 SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan
 SET enable_seqscan = off
+SET enable_bitmapscan = off
 SET jit = off
 SET enable_mergejoin = off
 AS $$

@@ -12,8 +12,9 @@ AS $$
            coalesce(list.intercepts[nearest.place], 0)
                + coalesce(list.slopes[nearest.place], 1) * nearest.rating - user_center
     FROM (
-        -- Slicing unpacks a long list once, instead of at every subscript.
-        SELECT l.neighbor_ids, l.similarities[:], l.intercepts[:], l.slopes[:]
+        -- Appending nothing unpacks a long list once, instead of at every subscript.
+        SELECT l.neighbor_ids, l.similarities || '{}' AS similarities,
+               l.intercepts || '{}' AS intercepts, l.slopes || '{}' AS slopes
         FROM itemcf.similarity_lists l WHERE l.item_id = target OFFSET 0
     ) list,
     LATERAL (

@@ -52,9 +52,7 @@ class Wanted:
 
     @classmethod
     def ratings(cls, **choices: Choice) -> "Wanted":
-        return cls(
-            "ratings", {"user": USER, "item": ITEM, "rating": RATING, "time": TIME}, ("user", "item"), choices
-        )
+        return cls("ratings", {"user": USER, "item": ITEM, "rating": RATING, "time": TIME}, ("user", "item"), choices)
 
     @classmethod
     def items(cls, **choices: Choice) -> "Wanted":
@@ -77,9 +75,7 @@ class Wanted:
             for role, usual in self.names.items()
         )
 
-    def assign(
-        self, label: str, names: list[str] | None, width: int, sample: list[list[str]]
-    ) -> dict[str, int]:
+    def assign(self, label: str, names: list[str] | None, width: int, sample: list[list[str]]) -> dict[str, int]:
         """The column of each role that has one."""
         roles = {
             role: _chosen(label, role, choice, names, width)
@@ -115,9 +111,7 @@ class Wanted:
             for usual in self.names[role]:
                 found = [at for at, name in enumerate(plain) if name == usual and at not in roles.values()]
                 if len(found) > 1:
-                    raise ItemCFError(
-                        f"{label} has two columns named {names[found[0]]!r}. Give --{role} a position."
-                    )
+                    raise ItemCFError(f"{label} has two columns named {names[found[0]]!r}. Give --{role} a position.")
                 if found:
                     roles[role] = found[0]
                     break
@@ -127,15 +121,11 @@ class Wanted:
             roles[missing[0]] = left.pop()
         if self.kind != "ratings" or any(role not in roles for role in self.required):
             return
-        dated = [
-            at for at in left if _mostly(columns[at], DATE) and re.search(r"time|date|at$|on$", plain[at])
-        ]
+        dated = [at for at in left if _mostly(columns[at], DATE) and re.search(r"time|date|at$|on$", plain[at])]
         if "time" in open_roles and "time" not in roles and len(dated) == 1:
             roles["time"] = dated[0]
         if "rating" in open_roles and "rating" not in roles:
-            left = [
-                at for at in left if not NEVER_RATINGS.search(plain[at]) and not _mostly(columns[at], DATE)
-            ]
+            left = [at for at in left if not NEVER_RATINGS.search(plain[at]) and not _mostly(columns[at], DATE)]
             named = [at for at in left if re.search("rating|stars", plain[at])]
             if len(named) == 1:
                 roles["rating"] = named[0]
@@ -145,9 +135,7 @@ class Wanted:
                     f"--rating {names[numeric[0]]!r}. For a log of events, pass --no-rating (rating=False)."
                 )
 
-    def _by_position(
-        self, label: str, roles: dict[str, int], open_roles: list[str], columns: list[list[str]]
-    ) -> None:
+    def _by_position(self, label: str, roles: dict[str, int], open_roles: list[str], columns: list[list[str]]) -> None:
         left = [at for at in range(len(columns)) if at not in roles.values()]
         for role in open_roles:
             if not left or role == "available":
@@ -161,7 +149,8 @@ class Wanted:
                     )
             elif role == "time":
                 fits = DATE if self.choices.get("rating") is False else f"{DATE}|\\d+"
-                roles.update({role: at for at in reversed(left) if _mostly(columns[at], fits)})
+                if timed := [at for at in left if _mostly(columns[at], fits)]:
+                    roles[role] = timed[0]
             elif role != "tags" or (len(left) == 1 and not _mostly(values, NUMBER)):
                 roles[role] = left.pop(0)
 
@@ -187,6 +176,4 @@ def _chosen(label: str, role: str, choice: Choice, names: list[str] | None, widt
     if str(choice).isdecimal() and 1 <= int(str(choice)) <= width:
         return int(str(choice)) - 1
     has = f"Its columns are {', '.join(map(repr, names)):.500}" if names else "It has no header"
-    raise ItemCFError(
-        f"{label} has no column {choice!r} for the {role}. {has}; positions run from 1 to {width}."
-    )
+    raise ItemCFError(f"{label} has no column {choice!r} for the {role}. {has}; positions run from 1 to {width}.")

@@ -23,9 +23,7 @@ def find_separator(chunk: str, wanted: Wanted) -> str:
         rows = [trimmed(cells) for _, cells in _quoted_rows(1, [line + "\n" for line in lines], separator)]
         named = max(map(wanted.recognised, rows[:HEADER_WITHIN]), default=0)
         # Under the wrong separator the first cell still holds the right one.
-        split = [
-            cells for cells in rows if len(cells) > 1 and not re.search(r"::|[\t;|,]|^\w+ \w+ \d+$", cells[0])
-        ]
+        split = [cells for cells in rows if len(cells) > 1 and not re.search(r"::|[\t;|,]|^\w+ \w+ \d+$", cells[0])]
         share = len(split) / max(len(rows), 1)
         steadiness = max(Counter(map(len, split)).values(), default=0)
         # Titles and names hold spaces, so a space wins only where nothing else is likely.
@@ -51,7 +49,8 @@ def split_cells(chunks: Iterable[tuple[int, str]], separator: str) -> Iterator[p
                 cells = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(texts))
             else:
                 cells = pc.split_pattern(texts, separator)
-            yield pa.record_batch([np.arange(line, line + len(texts)), cells], schema=CELLS)
+            tidy = not any(mark in chunk for mark in " \t\xa0'" if mark != separator)
+            yield pa.record_batch([np.arange(line, line + len(texts)), cells, np.full(len(texts), tidy)], schema=CELLS)
     yield from batch_rows(_quoted_rows(line - len(unfinished), unfinished, separator))
 
 

@@ -23,11 +23,7 @@ def table_of_frame(engine: duckdb.DuckDBPyConnection, source: Any, label: str) -
         else:
             relation = engine.from_arrow(pa.table(source.collect() if hasattr(source, "collect") else source))
         cells = [_as_text(f"#{number}", str(kind)) for number, kind in enumerate(relation.types, 1)]
-        sample = (
-            relation.limit(SAMPLE_ROWS)
-            .project(", ".join(f"coalesce({cell}, '')" for cell in cells))
-            .fetchall()
-        )
+        sample = relation.limit(SAMPLE_ROWS).project(", ".join(f"coalesce({cell}, '')" for cell in cells)).fetchall()
     except (duckdb.Error, pa.ArrowException) as error:
         raise ItemCFError(f"{label} cannot be read: {str(error).splitlines()[0]}") from None
     unnamed = relation.columns == [str(number) for number in range(len(cells))]
@@ -40,9 +36,7 @@ def table_of_frame(engine: duckdb.DuckDBPyConnection, source: Any, label: str) -
         line="row_number() OVER ()",
         unit="row",
         typed=True,
-        string_columns={
-            at for at, kind in enumerate(relation.types) if str(kind).startswith(("VARCHAR", "ENUM('"))
-        },
+        string_columns={at for at, kind in enumerate(relation.types) if str(kind).startswith(("VARCHAR", "ENUM('"))},
     )
 
 

@@ -15,9 +15,7 @@ from itemcf_db.inputs.table import SAMPLE_ROWS, Table
 HEADER_WITHIN = 50  # rows
 
 
-def table_below_header(
-    label: str, batches: Iterator[pa.RecordBatch], wanted: Wanted, unit: str = "line"
-) -> Table:
+def table_below_header(label: str, batches: Iterator[pa.RecordBatch], wanted: Wanted, unit: str = "line") -> Table:
     first = next(batches, None)
     head = first.slice(0, SAMPLE_ROWS).to_pylist() if first else []
     rows = [(row["line"], cells) for row in head if (cells := trimmed(row["cells"]))]

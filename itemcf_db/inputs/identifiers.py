@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from itemcf_db.ids import MAX_ID_BYTES, UUID_PATTERN, IdType, misfit
 
 
-def staged(role: str) -> str:
-    """The staged columns, from the text column named `role`."""
-    return f"""
-        CASE WHEN TRY_CAST({role} AS BIGINT)::VARCHAR = {role} THEN TRY_CAST({role} AS BIGINT)
-             WHEN regexp_full_match({role}, '(0|-?[1-9][0-9]{{0,14}})[.]0+') THEN TRY_CAST({role} AS BIGINT)
-        END AS {role}_number,
-        CASE WHEN {role}_number::VARCHAR IS DISTINCT FROM {role} THEN {role} END AS {role}_text"""
+def staged(role: str) -> dict[str, str]:
+    """Steps from the text column named `role`. Those that start with _ are not kept."""
+    return {
+        f"_{role}_cast": f"TRY_CAST({role} AS BIGINT)",
+        f"{role}_text": f"CASE WHEN _{role}_cast::VARCHAR IS DISTINCT FROM {role} THEN {role} END",
+        f"{role}_number": f"""CASE WHEN {role}_text IS NULL
+            OR regexp_full_match({role}_text, '(0|-?[1-9][0-9]{{0,14}})[.]0+') THEN _{role}_cast END""",
+    }
 
 
 def shown(role: str) -> str:

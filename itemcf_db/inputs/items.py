@@ -27,9 +27,7 @@ class ItemsStage(Stage):
     def assign(self, table: Table) -> dict[str, int]:
         roles = super().assign(table)
         flags = [row[5:] for row in table.sample]
-        if not table.names and all(
-            len(row) == len(MOVIELENS_GENRES) and {*row} <= {"0", "1"} for row in flags
-        ):
+        if not table.names and all(len(row) == len(MOVIELENS_GENRES) and {*row} <= {"0", "1"} for row in flags):
             genres = (
                 f"if({cell} = '1', {literal(name)}, NULL)"
                 for cell, name in zip(table.cells[5:], MOVIELENS_GENRES, strict=False)
@@ -38,18 +36,19 @@ class ItemsStage(Stage):
             roles.setdefault("tags", 5)
         return roles
 
-    def staged_columns(self, table: Table, roles: dict[str, int]) -> str:
+    def staged_columns(self, table: Table, roles: dict[str, int]) -> dict[str, str]:
         samples = [row[roles["tags"]] for row in table.sample if roles.get("tags", len(row)) < len(row)]
         separators = "[|]" if any("|" in cell for cell in samples) else "[|,;]"
-        return rf"""
-            nfc_normalize(replace(title, chr(0), '')) AS title_text,
-            coalesce(list_filter(list_transform(
-                CASE WHEN prefix(tags, '{LIST_SEPARATOR}') THEN string_split(tags, '{LIST_SEPARATOR}')
-                     WHEN regexp_full_match(tags, '[\[{{].*[\]}}]') THEN regexp_split_to_array(tags[2:-2], '["'']?(^|,|$) *["'']?')
-                     ELSE regexp_split_to_array(tags, '{separators}') END,
-                lambda tag: nfc_normalize(trim(replace(tag, chr(0), '')))
-            ), lambda tag: tag NOT IN ('', '(no genres listed)')), []) AS tag_list,
-            lower(available) AS available_text"""
+        return {
+            "title_text": "nfc_normalize(replace(title, chr(0), ''))",
+            "_split": rf"""CASE WHEN prefix(tags, '{LIST_SEPARATOR}') THEN string_split(tags, '{LIST_SEPARATOR}')
+                WHEN regexp_full_match(tags, '[\[{{].*[\]}}]')
+                THEN regexp_split_to_array(trim(tags[2:-2], '"'''), '["'']?, *["'']?')
+                ELSE regexp_split_to_array(tags, '{separators}') END""",
+            "_tidy": "list_transform(_split, lambda tag: nfc_normalize(trim(replace(tag, chr(0), ''))))",
+            "tag_list": "coalesce(list_filter(_tidy, lambda tag: tag NOT IN ('', '(no genres listed)')), [])",
+            "available_text": "lower(available)",
+        }
 
     def read(self, source: Any, encoding: str | None) -> None:
         super().read(source, encoding)

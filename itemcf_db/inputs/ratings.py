@@ -25,17 +25,17 @@ class RatingsStage(Stage):
     def has_ratings(self) -> bool:
         return "rating" in self.roles[0]
 
-    def staged_columns(self, table: Table, roles: dict[str, int]) -> str:
+    def staged_columns(self, table: Table, roles: dict[str, int]) -> dict[str, str]:
         if ("rating" in roles) != self.has_ratings:
-            raise ItemCFError(
-                f"Only one of {self.tables[0].label} and {table.label} has ratings. Load them apart."
-            )
+            raise ItemCFError(f"Only one of {self.tables[0].label} and {table.label} has ratings. Load them apart.")
         value = f"""coalesce(TRY_CAST(rating AS DOUBLE), CASE
             WHEN lower(rating) IN ('true', 'false') THEN rating::BOOLEAN::INT
             WHEN NOT regexp_full_match(rating, {THOUSANDS}) THEN TRY_CAST(replace(rating, ',', '.') AS DOUBLE) END)"""
-        return f"""{value if "rating" in roles else "1::DOUBLE"} AS rating_value,
-                   CASE WHEN rating_value IS NULL OR NOT isfinite(rating_value) THEN rating END AS rating_text,
-                   {times.staged()}"""
+        return {
+            "rating_value": value if "rating" in roles else "1::DOUBLE",
+            "rating_text": "CASE WHEN rating_value IS NULL OR NOT isfinite(rating_value) THEN rating END",
+            **times.staged(),
+        }
 
     def view_columns(self, part: int) -> str:
         survey = self.one(f"SELECT {times.SURVEY} FROM {self.file(part)}")

@@ -22,18 +22,14 @@ def table_of_records(label: str, numbered: Iterator[tuple[int, Any]], unit: str 
 
     def cells(line: int, row: Any) -> list[str]:
         if isinstance(row, Mapping) != keyed or isinstance(row, str | bytes) or not isinstance(row, Iterable):
-            raise ItemCFError(
-                f"In {label}, {unit} {line} is {row!r:.80}. Make all rows tuples, or all of them dicts."
-            )
-        values = [row.get(key) for key in keys] if keyed else list(row)
+            raise ItemCFError(f"In {label}, {unit} {line} is {row!r:.80}. Make all rows tuples, or all of them dicts.")
+        values = [row.get(key) for key in keys] if isinstance(row, Mapping) else list(row)
         string_columns.update(at for at, value in enumerate(values) if isinstance(value, str))
         return list(map(as_text, values))
 
     sample = [cells(line, row) for line, row in head]
     fields = keys if keyed else getattr(head[0][1], "_fields", None)
-    rows = chain(
-        zip((line for line, _ in head), sample, strict=True), ((at, cells(at, row)) for at, row in numbered)
-    )
+    rows = chain(zip((line for line, _ in head), sample, strict=True), ((at, cells(at, row)) for at, row in numbered))
     names = list(map(str, fields)) if fields else None
     options = {"unit": unit, "typed": True, "string_columns": string_columns}
     return Table.of_cells(label, names, sample, max(map(len, sample)), batch_rows(rows), **options)
@@ -59,17 +55,11 @@ def table_of_workbook(path: Path, label: str, wanted: Wanted) -> Table:
     try:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
-        sheets = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names
-        }
+        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
     except CalamineError as error:
-        raise ItemCFError(
-            f"{label} cannot be read as a workbook: {error}. Save it again, or as CSV."
-        ) from None
+        raise ItemCFError(f"{label} cannot be read as a workbook: {error}. Save it again, or as CSV.") from None
     tables = {
-        name: table_below_header(
-            label, batch_rows(enumerate(([*map(as_text, r)] for r in rows), 1)), wanted, "row"
-        )
+        name: table_below_header(label, batch_rows(enumerate(([*map(as_text, r)] for r in rows), 1)), wanted, "row")
         for name, rows in sheets.items()
         if any(value != "" for row in rows for value in row)
     }

@@ -26,19 +26,13 @@ def open_tables(
         yield _open_file(*unpack(source, wanted.kind, scratch), wanted, engine, scratch, encoding)
     elif is_frame(source):
         yield table_of_frame(engine, source, "the frame")
-    elif (
-        isinstance(source, list | tuple)
-        and source
-        and all(_is_file(part) or is_frame(part) for part in source)
-    ):
+    elif isinstance(source, list | tuple) and source and all(_is_file(part) or is_frame(part) for part in source):
         for part in source:
             yield from open_tables(part, wanted, engine, scratch, encoding)
     elif isinstance(source, Iterable) and not isinstance(source, Mapping | bytes):
         yield records.table_of_records("the rows", enumerate(source, 1))
     else:
-        raise ItemCFError(
-            f"Cannot load a {type(source).__name__}. Give a path, a frame, or a list of tuples."
-        )
+        raise ItemCFError(f"Cannot load a {type(source).__name__}. Give a path, a frame, or a list of tuples.")
 
 
 def _is_file(source: Any) -> bool:
@@ -54,9 +48,7 @@ def _open_file(
     encoding: str | None,
 ) -> Table:
     if magic(path) == b"PAR1":
-        link = (
-            scratch / f"{len(list(scratch.iterdir()))}.link"
-        )  # DuckDB would read * and [ in a name as a pattern
+        link = scratch / f"{len(list(scratch.iterdir()))}.link"  # DuckDB would read * and [ in a name as a pattern
         link.symlink_to(path.resolve())
         return table_of_frame(engine, link, label)
     if magic(path) in (b"PK\3\4", b"\xd0\xcf\x11\xe0"):

@@ -66,8 +66,8 @@ class Stage(ABC):
     skipped: int = 0
 
     @abstractmethod
-    def staged_columns(self, table: Table, roles: dict[str, int]) -> str:
-        """SQL for the columns to stage besides the ids, from text columns named after the roles."""
+    def staged_columns(self, table: Table, roles: dict[str, int]) -> dict[str, str]:
+        """Steps to stage besides the ids, from text columns named after the roles. Those with _ are not kept."""
 
     def assign(self, table: Table) -> dict[str, int]:
         return self.wanted.assign(table.label, table.names, len(table.cells), table.sample)
@@ -80,11 +80,11 @@ class Stage(ABC):
             self.tables.append(table)
             self.roles.append(self.assign(table))
             self._copy(table, self.roles[-1], self.file(len(self.tables) - 1))
-        parts = (
-            f"SELECT {self.view_columns(part)}, {part} AS part, "
-            f"{self.one(f'SELECT coalesce(max(line), 0) FROM {self.file(part)}')[0]} AS last_line FROM {self.file(part)}"
-            for part in range(len(self.tables))
-        )
+        parts = []
+        for part in range(len(self.tables)):
+            rows = f"FROM {self.file(part)} WHERE NOT noise"
+            (last_line,) = self.one(f"SELECT coalesce(max(line), 0) {rows}")
+            parts.append(f"SELECT {self.view_columns(part)}, {part} AS part, {last_line} AS last_line {rows}")
         self.engine.execute(f"CREATE VIEW staged AS {' UNION ALL '.join(parts)}")
         self.problems = [
             (
@@ -98,13 +98,9 @@ class Stage(ABC):
     def check(self, types: dict[str, IdType] | None, skip_bad: bool) -> None:
         """Settle the id types, unless the schema has, and refuse bad rows."""
         self._survey()
-        self.types = {
-            role: types[role] if types else column.natural_type for role, column in self.ids.items()
-        }
+        self.types = {role: types[role] if types else column.natural_type for role, column in self.ids.items()}
         if any(self.types[role] not in ("text", column.natural_type) for role, column in self.ids.items()):
-            self.problems += [
-                found for role, column in self.ids.items() for found in column.misfits(self.types[role])
-            ]
+            self.problems += [found for role, column in self.ids.items() for found in column.misfits(self.types[role])]
             self._survey()
         if self.skipped and not (skip_bad and self.rows):
             raise self._refusal(skip_bad)
@@ -137,9 +133,7 @@ class Stage(ABC):
                         )
                         writer.writerow(map(for_spreadsheet, cells))
         except OSError as error:
-            raise ItemCFError(
-                f"Cannot write {path}: {error.strerror}. Give another path with --rejects."
-            ) from None
+            raise ItemCFError(f"Cannot write {path}: {error.strerror}. Give another path with --rejects.") from None
         return path
 
     def shown(self) -> dict[str, str]:
@@ -148,11 +142,15 @@ class Stage(ABC):
 
     def usable(self, columns: str, order: str) -> Iterator[pa.RecordBatch]:
         """The usable rows' ids and `columns`, keeping only the first row, in `order`, of each id or pair."""
-        ids = ", ".join(f"{column.value(self.types[role])} AS {role}_id" for role, column in self.ids.items())
         keys = [f"{role}_id" for role in self.ids]
         where = f"WHERE {self._problem()} IS NULL" if self.skipped else ""
-        query = f"SELECT {ids}, {columns} FROM staged {where} ORDER BY {', '.join(keys)}, {order} part DESC, line DESC"
+        query = f"""SELECT {self._ids()}, {columns} FROM staged {where}
+                    ORDER BY {", ".join(keys)}, {order} part DESC, line DESC"""
         return _without_repeats(self.engine.sql(query).to_arrow_reader(BATCH_ROWS), keys)
+
+    def ids_in_order(self) -> pa.Table:
+        """Every row's ids, in the source's order."""
+        return self.engine.sql(f"SELECT {self._ids()} FROM staged ORDER BY part, line").to_arrow_table()
 
     def one(self, query: str) -> tuple[Any, ...]:
         return self.engine.execute(query).fetchall()[0]
@@ -161,61 +159,46 @@ class Stage(ABC):
         return literal(str(self.scratch / f"staged-{part}.parquet"))
 
     def _copy(self, table: Table, roles: dict[str, int], file: str) -> None:
-        def text(role: str) -> str:
-            if role not in roles:
-                return "NULL::VARCHAR"
-            return (
-                f"nullif({table.cells[roles[role]]}, '')"
-                if table.typed
-                else f"tidy({table.cells[roles[role]]})"
-            )
-
-        # Most cells start and end with a digit or a letter, and need none of this.
-        self.engine.execute(
-            f"""CREATE OR REPLACE MACRO tidy(cell) AS CASE WHEN cell >= '0' AND cell < '~' AND NOT suffix(cell, ' ')
-                    AND NOT suffix(cell, chr(9)) AND NOT suffix(cell, chr(160)) THEN cell
-                ELSE nullif(regexp_replace(trim(cell, ' ' || chr(9) || chr(160)), {literal(f"^'({FORMULA})")}, '\\1'), '')
-                END"""
-        )
-        first = self.wanted.required[0]
+        cells, texts = [], dict.fromkeys(self.wanted.names, "NULL::VARCHAR")
+        for role, column in roles.items():
+            cells.append(f"{table.cells[column] if table.typed else _tidied(table.cells[column])} AS _{role}")
+            texts[role] = f"CASE WHEN strlen(_{role}) > 0 THEN _{role} END"
         # Blank rows, code fences, and the header again where files were joined end to end.
         noise = f"coalesce({', '.join(self.wanted.names)}) IS NULL AND overflow IS NOT TRUE"
         if not table.typed:
-            noise += f" OR prefix({first}, '```')"
+            noise += f" OR prefix({self.wanted.required[0]}, '```')"
             if table.names:
-                noise += " OR " + " AND ".join(
-                    f"{role} = {literal(table.names[at])}" for role, at in roles.items()
-                )
-        texts = ", ".join(f'{text(role)} AS "{role}"' for role in self.wanted.names)
+                noise += " OR " + " AND ".join(f"{role} = {literal(table.names[at])}" for role, at in roles.items())
+        steps = {"noise": f"({noise}) IS TRUE"}
+        for role in self.wanted.required:
+            steps |= identifiers.staged(role)
+        steps |= self.staged_columns(table, roles)
+        # One subquery per step: DuckDB would work out an alias again wherever it is used.
+        query = f"SELECT {', '.join(cells)}, {table.line} AS line, {table.overflow} AS overflow FROM source"
+        for name, step in (texts | steps).items():
+            query = f'SELECT *, {step} AS "{name}" FROM ({query})'
+        kept = ", ".join(name for name in steps if not name.startswith("_"))
+        options = "FORMAT parquet, COMPRESSION uncompressed, PRESERVE_ORDER false, DICTIONARY_SIZE_LIMIT 0"
         self.engine.register("source", table.rows)
-        self.engine.execute(
-            f"""COPY (SELECT line, overflow, {", ".join(map(identifiers.staged, self.wanted.required))},
-                             {self.staged_columns(table, roles)}
-                      FROM (SELECT {texts}, {table.line} AS line, {table.overflow} AS overflow FROM source)
-                      WHERE ({noise}) IS NOT TRUE)
-                TO {file} (FORMAT parquet, COMPRESSION lz4, PRESERVE_ORDER false, DICTIONARY_SIZE_LIMIT 0)"""
-        )
+        self.engine.execute(f"COPY (SELECT line, overflow, {kept} FROM ({query})) TO {file} ({options})")
         self.engine.unregister("source")
         if table.failures:
             raise table.failures[0]
 
+    def _ids(self) -> str:
+        return ", ".join(f"{column.value(self.types[role])} AS {role}_id" for role, column in self.ids.items())
+
     def _problem(self) -> str:
-        return (
-            f"CASE {' '.join(f'WHEN {test} THEN {at}' for at, (test, _, _) in enumerate(self.problems))} END"
-        )
+        return f"CASE {' '.join(f'WHEN {test} THEN {at}' for at, (test, _, _) in enumerate(self.problems))} END"
 
     def _survey(self) -> None:
         surveys = ", ".join(map(IdColumn.survey, self.wanted.required))
-        found = self.engine.execute(
-            f"SELECT {self._problem()} IS NULL, count(*), {surveys} FROM staged GROUP BY 1"
-        )
+        found = self.engine.execute(f"SELECT {self._problem()} IS NULL, count(*), {surveys} FROM staged GROUP BY 1")
         groups = {usable: rest for usable, *rest in found.fetchall()}
         self.rows, *looks = groups.get(True, [0, *[False] * 4])
         self.skipped = groups.get(False, [0])[0]
         for at, role in enumerate(self.wanted.required):
-            strings = any(
-                roles[role] in t.string_columns for t, roles in zip(self.tables, self.roles, strict=True)
-            )
+            strings = any(roles[role] in t.string_columns for t, roles in zip(self.tables, self.roles, strict=True))
             self.ids[role] = IdColumn(role, looks[2 * at], looks[2 * at + 1], strings)
 
     def _bad_rows(self, columns: str, limit: str = "") -> duckdb.DuckDBPyConnection:
@@ -236,6 +219,12 @@ class Stage(ABC):
             "Correct them, or pass --skip-bad to load the rest." if self.rows and not skip_bad else "",
         ]
         return ItemCFError(" ".join(filter(None, sentences)))
+
+
+def _tidied(cell: str) -> str:
+    """SQL for a cell without spaces around it or an apostrophe from `export`."""
+    escape = literal(f"^'({FORMULA})")
+    return rf"if(tidy, {cell}, regexp_replace(trim({cell}, ' ' || chr(9) || chr(160)), {escape}, '\1'))"
 
 
 def _without_repeats(batches: Iterable[pa.RecordBatch], keys: list[str]) -> Iterator[pa.RecordBatch]:

@@ -7,7 +7,8 @@ from typing import Any
 
 import pyarrow as pa
 
-CELLS = pa.schema([("line", pa.int64()), ("cells", pa.list_(pa.string()))])
+CELLS = pa.schema([("line", pa.int64()), ("cells", pa.list_(pa.string())), ("tidy", pa.bool_())])
+"""`tidy` promises that no cell of the row has spaces or an apostrophe to take off."""
 LIST_SEPARATOR = "\x1f"  # joins the members of a cell that is a list
 SAMPLE_ROWS = 300
 BATCH_ROWS = 50_000
@@ -66,4 +67,4 @@ class Table:
 def batch_rows(rows: Iterable[tuple[int, list[Any]]]) -> Iterator[pa.RecordBatch]:
     numbered = iter(rows)
     while batch := list(islice(numbered, BATCH_ROWS)):
-        yield pa.record_batch([[line for line, _ in batch], [cells for _, cells in batch]], schema=CELLS)
+        yield pa.record_batch([*zip(*batch, strict=True), [False] * len(batch)], schema=CELLS)

@@ -15,24 +15,25 @@ def _parse(text: str, dates: list[str]) -> str:
     return f"epoch_us(try_strptime({text}, {[date + clock for clock in CLOCKS for date in dates]}))"
 
 
-def staged() -> str:
-    """The staged columns, from the text column named `time`. Times are microseconds since 1970."""
+def staged() -> dict[str, str]:
+    """Steps from the text column named `time`. Times are microseconds since 1970."""
     slashed = r"regexp_replace(time, '^(\d+)[-.](\d+)[-.](\d+),?', '\1/\2/\3')"
     words = r"regexp_replace(regexp_replace(time, '^[A-Za-z]+, ', ''), '[-,/ ]+', ' ', 'g')"
-    numeric_date = r"time_text IS NOT NULL AND regexp_matches(time, '^\d\d?[-./]\d\d?[-./]\d\d')"
-    by_order = (
-        f"CASE WHEN {numeric_date} THEN {_parse(slashed, [order + '%y', order + '%Y'])} END AS {name[:-6]}_first"
-        for name, order in ORDERS.items()
-    )
-    return rf"""
-        TRY_CAST(time AS DOUBLE) AS time_number,
-        CASE WHEN time_number IS NULL THEN time END AS time_text,
-        CASE WHEN time_text IS NULL THEN NULL
-             WHEN regexp_matches(time, '^\d{{4}}[-/.]')
-             THEN coalesce(epoch_us(TRY_CAST(regexp_replace(time, '^(\d+)\.(\d+)\.', '\1-\2-') AS TIMESTAMPTZ)),
-                           {_parse(slashed, ["%Y/%m/%d"])})
-             ELSE {_parse(words, NAMED_MONTHS)} END AS time_plain,
-        {", ".join(by_order)}"""
+    iso = r"epoch_us(TRY_CAST(regexp_replace(time, '^(\d+)\.(\d+)\.', '\1-\2-') AS TIMESTAMPTZ))"
+    is_numeric_date = r"regexp_matches(time_text, '^\d\d?[-./]\d\d?[-./]\d\d')"
+    return {
+        "time_number": "TRY_CAST(time AS DOUBLE)",
+        "time_text": "CASE WHEN time_number IS NULL THEN time END",
+        "time_plain": rf"""CASE WHEN time_text IS NULL OR {is_numeric_date} THEN NULL
+            WHEN regexp_matches(time, '^\d{{4}}[-/.]') THEN coalesce({iso}, {_parse(slashed, ["%Y/%m/%d"])})
+            ELSE {_parse(words, NAMED_MONTHS)} END""",
+        **{
+            name.replace(
+                "-", "_"
+            ): f"CASE WHEN {is_numeric_date} THEN {_parse(slashed, [f'{order}%y', f'{order}%Y'])} END"
+            for name, order in ORDERS.items()
+        },
+    }
 
 
 SURVEY = """min(time_number), max(time_number), bool_or(day_first IS NOT NULL AND month_first IS NULL),
@@ -52,7 +53,8 @@ def value(survey: tuple[object, ...], dates: str | None, label: str) -> str:
             "first, and the other dates do not settle it. Pass --dates day-first or --dates month-first."
         )
     day_first = dates == "day-first" if dates else day_evidence
-    number = """CASE WHEN abs(time_number) < 1e11 THEN time_number * 1e6 WHEN abs(time_number) < 1e14 THEN time_number * 1e3
+    number = """CASE WHEN abs(time_number) < 1e11 THEN time_number * 1e6
+                     WHEN abs(time_number) < 1e14 THEN time_number * 1e3
                      WHEN abs(time_number) < 1e17 THEN time_number ELSE time_number / 1e3 END"""
     if isinstance(low, float) and isinstance(high, float):
         # Read as seconds, each of these would put the whole column within a few months of 1970.
@@ -60,9 +62,7 @@ def value(survey: tuple[object, ...], dates: str | None, label: str) -> str:
             number = f"round((time_number - {SPREADSHEET_EPOCH}) * 86400) * 1e6"
         elif (low >= 1900e4 and high < 2100e4) or (low >= 1900e10 and high < 2100e10):
             number = "epoch_us(try_strptime(time_number::BIGINT::VARCHAR, ['%Y%m%d', '%Y%m%d%H%M%S']))"
-    return (
-        f"coalesce(TRY_CAST({number} AS BIGINT), time_plain, {'day_first' if day_first else 'month_first'})"
-    )
+    return f"coalesce(TRY_CAST({number} AS BIGINT), time_plain, {'day_first' if day_first else 'month_first'})"
 
 
 def problems(time: str) -> list[tuple[str, str, str]]:

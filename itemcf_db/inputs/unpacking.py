@@ -44,9 +44,7 @@ def unpack(source: Any, kind: str, scratch: Path) -> tuple[Path, str]:
     except FileNotFoundError:
         raise ItemCFError(f"There is no file {label}. Check the path.") from None
     except (OSError, EOFError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
-        raise ItemCFError(
-            f"{label} cannot be read: {error}. Check that it is whole and yours to read."
-        ) from None
+        raise ItemCFError(f"{label} cannot be read: {error}. Check that it is whole and yours to read.") from None
     return path, label
 
 
@@ -68,23 +66,17 @@ def _unzip(path: Path, label: str, kind: str, scratch: Path) -> tuple[Path, str]
 
 
 def _pick(names: list[str], kind: str, label: str) -> str:
-    names = sorted(
-        name for name in names if not re.search(r"(^|/)(\.|__MACOSX|readme|licen[sc]e)", name.lower())
-    )
+    names = sorted(name for name in names if not re.search(r"(^|/)(\.|__MACOSX|readme|licen[sc]e)", name.lower()))
     for pattern in (*USUAL_FILES[kind], ".*" if kind == "ratings" else "(?!.*rating).*"):
         found = [name for name in names if re.fullmatch(pattern, PurePosixPath(name).name.lower())]
         if len(found) == 1:
             return found[0]
         if found:
             break
-    raise ItemCFError(
-        f"Cannot tell which file in {label} holds the {kind}: {names!s:.300}. Name the file itself."
-    )
+    raise ItemCFError(f"Cannot tell which file in {label} holds the {kind}: {names!s:.300}. Name the file itself.")
 
 
-def _spool(
-    stream: IO[Any] | gzip.GzipFile, label: str, scratch: Path, packed_size: int | None = None
-) -> Path:
+def _spool(stream: IO[Any] | gzip.GzipFile, label: str, scratch: Path, packed_size: int | None = None) -> Path:
     with tempfile.NamedTemporaryFile(dir=scratch, delete=False) as file:
         while chunk := stream.read(2**22):
             file.write(chunk.encode() if isinstance(chunk, str) else chunk)

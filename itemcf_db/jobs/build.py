@@ -1,13 +1,14 @@
 """A full build: read every rating, fit everything, publish."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from itemcf_db.arrays import Array, ItemStats, Scale
+from itemcf_db.arrays import Array, ItemStats, Pairs, Scale
 from itemcf_db.errors import ItemCFError
 from itemcf_db.model.executor import Executor, open_executor
 from itemcf_db.model.fit import Fit
@@ -58,21 +59,15 @@ def start_run(
     follow.apply_backlog(database)
     with open_executor(threads, scheduler) as executor, database.transaction() as session:
         if session.one("SELECT current_setting('transaction_read_only')::boolean"):
-            raise ItemCFError(
-                "This connection is read-only. Builds write, so point them at the primary server."
-            )
+            raise ItemCFError("This connection is read-only. Builds write, so point them at the primary server.")
         progress("waiting for another build", 0, None)
         session.lock("build")
         # The log is read before the ratings, so the ratings hold at least the changes that are marked as seen.
         changes = history.read_changes(session)
         try:
-            yield Run(
-                database, shape, session, executor, Stopwatch(progress), changes, history.read_model(session)
-            )
+            yield Run(database, shape, session, executor, Stopwatch(progress), changes, history.read_model(session))
         except MemoryError:
-            raise ItemCFError(
-                "The build ran out of memory. Lower stored_neighbors, or use a larger machine."
-            ) from None
+            raise ItemCFError("The build ran out of memory. Lower stored_neighbors, or use a larger machine.") from None
 
 
 def build(
@@ -100,26 +95,35 @@ def rebuild(run: Run, requested: dict[str, Any], reason: str | None = None) -> B
         scale = _scale(run, ratings.values, settings.feedback, unattended=reason is not None)
     stats, every_item = ItemStats.blank(len(item_ids)), np.ones(len(item_ids), np.bool_)
     fit = Fit(run.executor, settings, scale, stats, every_item, run.watch)
-    homeless = fit.cluster(ratings)
-    arranged, users = fit.prepare(ratings)
-    similar, overlapping = fit.neighbors(ratings, arranged, users, homeless)
-    weights = fit.weights(ratings, overlapping, arranged)
-    del ratings, arranged, overlapping
-    with run.watch.stage("weights"):
-        weights = best_pairs(weights, "weights", settings.stored_weights, stats.weight_floor)
+    tables = ModelTables(run.session, run.shape)
 
-    with run.watch.stage("publish"):
-        tables = ModelTables(run.session, run.shape)
+    def publish_similarities(similar: Pairs) -> None:
         tables.clear()
         tables.write_lists(SIMILARITIES, item_ids, similar)
+        tables.write_users(user_ids, users)
+
+    # Steps that use one core run beside others.
+    with ThreadPoolExecutor(1) as beside:
+        prepared = beside.submit(fit.prepare, ratings)
+        homeless = fit.cluster(ratings)
+        arranged, users = prepared.result()
+        similar, overlapping = fit.neighbors(ratings, arranged, users, homeless)
+        published = beside.submit(publish_similarities, similar)
+        del prepared, similar
+        weights = fit.weights(ratings, overlapping, arranged)
+        del ratings, arranged, overlapping
+        with run.watch.stage("weights"):
+            weights = best_pairs(weights, "weights", settings.stored_weights, stats.weight_floor)
+        with run.watch.stage("publish"):
+            published.result()
+
+    with run.watch.stage("publish"):
         tables.write_lists(WEIGHTS, item_ids, weights)
         tables.write_items(item_ids, stats, every_item)
-        tables.write_users(user_ids, users)
         history.write_model(
             run.session,
             **vars(scale),
-            **settings.model_dump(include={"centering", "estimator", "neighbors"}),
-            damping=settings.damping if settings.estimator == "offset" else 0,
+            **settings.for_queries(),
             drift=0,
             requested=settings.model_dump(include=set(requested)),
         )

@@ -101,7 +101,8 @@ def _write_file(lines: Iterator[bytes], types: dict[str, str], path: str | Path)
 
         with workspace() as (engine, scratch):
             rows = _write_file(lines, types, scratch / "rows.csv")
-            read = "SELECT * FROM read_csv($1, columns = $2, header = true, auto_detect = false, allow_quoted_nulls = false)"
+            read = """SELECT * FROM read_csv($1, columns = $2, header = true, auto_detect = false,
+                                             allow_quoted_nulls = false)"""
             relation = engine.sql(read, params=[str(scratch / "rows.csv"), types])
             if "tags" in types:
                 split = f"if(tags = '', [], string_split(tags, '{exporting.TAG_SEPARATOR}'))"

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from itemcf_db.errors import ItemCFError
-from itemcf_db.ids import IdType
 from itemcf_db.inputs.columns import Wanted
 from itemcf_db.inputs.items import ItemsStage
 from itemcf_db.inputs.ratings import RatingsStage
@@ -39,12 +38,10 @@ class Loader:
             if self.dry_run:
                 return self._result(stage, 0, rejects)
             shape = shape or self._install(Shape(stage.types["user"], stage.types["item"]))
-            if _types(shape) != stage.types:  # another load made the schema first, or load-items did
-                stage.check(_types(shape), skip_bad=False)
+            if shape.id_types != stage.types:  # another load made the schema first, or load-items did
+                stage.check(shape.id_types, skip_bad=False)
             self.progress("writing", 0, None)
-            return self._result(
-                stage, loading.write_ratings(self.database, stage.batches(), stage.rows), rejects
-            )
+            return self._result(stage, loading.write_ratings(self.database, stage.batches(), stage.rows), rejects)
 
     def items(self, source: Any, wanted: Wanted) -> Load:
         shape = schema.inspect(self.database)
@@ -55,10 +52,8 @@ class Loader:
                 return self._result(stage, 0, rejects)
             shape = shape or self._install(Shape(stage.types["item"], stage.types["item"], guessed=True))
             if shape.item_type != stage.types["item"]:
-                stage.check(_types(shape), skip_bad=False)
-            return self._result(
-                stage, loading.write_items(self.database, stage.batches(), stage.given), rejects
-            )
+                stage.check(shape.id_types, skip_bad=False)
+            return self._result(stage, loading.write_items(self.database, stage.batches(), stage.given), rejects)
 
     def query(self, text: str, wanted: Wanted) -> Load:
         query, roles = self._describe(text, wanted, "the query")
@@ -70,21 +65,17 @@ class Loader:
         else:
             shape = shape or self._install(query.shape(roles))
             counts = load_query.load_query(self.database, query, roles, shape, self.skip_bad, self.dry_run)
-        return Load(*counts, {role: query.names[at] for role, at in roles.items()}, dict(_types(shape)))
+        return Load(*counts, {role: query.names[at] for role, at in roles.items()}, dict(shape.id_types))
 
     def follow(self, table: str, wanted: Wanted) -> Load:
         table, partitioned = follow.find_table(self.database, table)
         query, roles = self._describe(f"SELECT * FROM {table}", wanted, table)
         if "time" in roles and query.types[roles["time"]] not in follow.TIME_TYPES:
-            raise ItemCFError(
-                f"Column {query.names[roles['time']]!r} holds no times. Name one that does, or none."
-            )
+            raise ItemCFError(f"Column {query.names[roles['time']]!r} holds no times. Name one that does, or none.")
         shape = self._settled_shape() or self._install(query.shape(roles))
         columns = {role: query.names[at] for role, at in roles.items()}
-        pairs, unusable = follow.start(
-            self.database, table, partitioned, [columns.get(r, "") for r in wanted.names]
-        )
-        return Load(pairs, pairs, unusable, columns, dict(_types(shape)))
+        pairs, unusable = follow.start(self.database, table, partitioned, [columns.get(r, "") for r in wanted.names])
+        return Load(pairs, pairs, unusable, columns, dict(shape.id_types))
 
     def _describe(self, text: str, wanted: Wanted, label: str) -> tuple[load_query.Query, dict[str, int]]:
         query = load_query.Query.describe(self.database, text)
@@ -103,7 +94,7 @@ class Loader:
         self.progress("reading", 0, None)
         stage.read(source, self.encoding)
         self.progress("checking", 0, None)
-        stage.check(_types(shape) if shape else None, self.skip_bad)
+        stage.check(shape.id_types if shape else None, self.skip_bad)
         if stage.skipped and (self.rejects or not self.dry_run):
             return str(stage.write_rejects(Path(self.rejects) if self.rejects else None))
         return None
@@ -124,7 +115,3 @@ class Loader:
 
     def _result(self, stage: Stage, written: int, rejects: str | None) -> Load:
         return Load(stage.rows, written, stage.skipped, stage.columns_taken(), dict(stage.types), rejects)
-
-
-def _types(shape: Shape) -> dict[str, IdType]:
-    return {"user": shape.user_type, "item": shape.item_type}

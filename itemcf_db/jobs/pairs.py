@@ -1,5 +1,6 @@
 """Predictions for a frame of pairs, given back in the same kind of frame."""
 
+import os
 from collections.abc import Iterable
 from typing import Any
 
@@ -19,17 +20,15 @@ def predict_many(database: Database, shape: Shape, pairs: Any) -> Any:
         user_ids, item_ids = to_ids(users, shape.user_type, "user"), to_ids(items, shape.item_type, "item")
         return serving.predict_many(database, user_ids, item_ids)
 
+    if isinstance(pairs, str | os.PathLike):
+        pairs = _read_pairs(pairs, shape)
     frame = nw.from_native(pairs, eager_only=True, pass_through=True)
     if not isinstance(frame, nw.DataFrame):
         try:
             listed = [(user, item) for user, item in pairs]
         except (TypeError, ValueError):
-            raise ItemCFError(
-                "Give a frame with user_id and item_id, or a list of (user, item) pairs."
-            ) from None
-        return [
-            Prediction(*row) for row in predict([pair[0] for pair in listed], [pair[1] for pair in listed])
-        ]
+            raise ItemCFError("Give a frame with user_id and item_id, or a list of (user, item) pairs.") from None
+        return [Prediction(*row) for row in predict([pair[0] for pair in listed], [pair[1] for pair in listed])]
     names = list(map(str, frame.columns))
     roles = Wanted.ratings(rating=False, time=False).assign("the frame", names, len(names), [])
     rows = predict(*(frame.get_column(frame.columns[roles[role]]).to_list() for role in ("user", "item")))
@@ -37,3 +36,19 @@ def predict_many(database: Database, shape: Shape, pairs: Any) -> Any:
         nw.new_series("prediction", [row[0] for row in rows], nw.Float64, backend=frame.implementation),
         nw.new_series("source", [row[1] for row in rows], nw.String, backend=frame.implementation),
     ).to_native()
+
+
+def _read_pairs(path: Any, shape: Shape) -> Any:
+    import pyarrow as pa
+
+    from itemcf_db.inputs.ratings import RatingsStage
+    from itemcf_db.inputs.staging import workspace
+    from itemcf_db.store import binary
+
+    with workspace() as (engine, scratch):
+        stage = RatingsStage(engine, scratch, Wanted.ratings(rating=False, time=False))
+        stage.read(path, encoding=None)
+        stage.check(shape.id_types, skip_bad=False)
+        ids = stage.ids_in_order()
+    columns = {f"{role}_id": binary.conform(ids[f"{role}_id"], kind) for role, kind in shape.id_types.items()}
+    return pa.table({name: binary.to_python(column) for name, column in columns.items()})

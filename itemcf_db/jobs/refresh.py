@@ -33,9 +33,7 @@ def refresh(database: Database, shape: Shape, auto_build: bool = True, progress:
     with start_run(database, shape, progress) as run:
         last = history.latest_build(run.session)
         if last and not run.changes.change_ids:
-            return replace(
-                last, kind="none", reason=None, changes=0, recomputed_items=0, seconds=run.watch.seconds()
-            )
+            return replace(last, kind="none", reason=None, changes=0, recomputed_items=0, seconds=run.watch.seconds())
         if not last and not database.fetch("SELECT FROM itemcf.ratings LIMIT 1"):
             raise ItemCFError("There are no ratings yet. Load some first, with `itemcf load FILE`.")
         try:
@@ -69,14 +67,12 @@ def _refresh(run: Run, last: Build, auto_build: bool) -> Build:
         stats.provisional |= stats.ratings == 0
 
         raters, _ = reading.read_items(database, shape, item_ids.filter(stale), item_ids)
-        touched = binary.sorted_ids(
-            [raters, binary.to_arrow(changes.user_ids, shape.user_type)], shape.user_type
-        )
+        touched = binary.sorted_ids([raters, binary.to_arrow(changes.user_ids, shape.user_type)], shape.user_type)
         if auto_build and tables.count_ratings_by(touched) > MAX_READ_SHARE * last.ratings:
             raise BuildInstead("the changes reach most of the ratings")
         user_ids, histories = reading.read_users(database, shape, touched, item_ids)
         off_scale = ((histories.values < scale.low) | (histories.values > scale.high)).any()
-        if off_scale and "implicit" != model["requested"].get("feedback"):
+        if off_scale and model["requested"].get("feedback") != "implicit":
             raise BuildInstead("a new rating lies outside the scale seen so far")
 
     fit = Fit(run.executor, settings, scale, stats, stale, run.watch)
@@ -93,9 +89,7 @@ def _refresh(run: Run, last: Build, auto_build: bool) -> Build:
             patch = _Patch(tables, item_ids, stale, stats.ratings == 0)
             patch.apply(SIMILARITIES, similar, stale, settings.stored_neighbors, stats.similarity_floor)
             weights += mirror_weights(weights, stats, stale)
-            patch.apply(
-                WEIGHTS, weights, stale & stats.provisional, settings.stored_weights, stats.weight_floor
-            )
+            patch.apply(WEIGHTS, weights, stale & stats.provisional, settings.stored_weights, stats.weight_floor)
         altered = np.any([vars(stats)[name] != column for name, column in vars(before).items()], axis=0)
         for table in ("item_stats", "item_clusters"):
             tables.delete(table, "item", item_ids.filter(altered))

@@ -36,9 +36,7 @@ def unit_vectors(
         totals = item_sums(ratings.items, values, ratings.item_count)
         stats.center[fitted] = totals[fitted] / np.maximum(stats.ratings[fitted], 1)
     rounding = 1e-11 * max(abs(scale.low), abs(scale.high)) * (centering != "none")
-    return _normalise(
-        ratings.starts, ratings.items, values, user_centers, stats.center, rounding, fitted, stats.norm
-    )
+    return _normalise(ratings.starts, ratings.items, values, user_centers, stats.center, rounding, fitted, stats.norm)
 
 
 @kernel
@@ -51,15 +49,21 @@ def item_sums(items: Array, values: Array, item_count: int) -> Array:
 
 
 @kernel
+def count_items(items: Array, item_count: int) -> Array:
+    counts = np.zeros(item_count, np.int64)
+    for item in items:
+        counts[np.uint32(item)] += 1
+    return counts
+
+
+@kernel
 def _alternate(
     starts: Array, items: Array, values: Array, mean: float,
     counts: Array, fitted: Array, item_bias: Array, user_mean: Array, user_bias: Array,
 ) -> None:  # fmt: skip
     totals = item_sums(items, values, len(counts))
     for user in range(len(user_mean)):
-        user_mean[user] = values[starts[user] : starts[user + 1]].sum() / max(
-            starts[user + 1] - starts[user], 1
-        )
+        user_mean[user] = values[starts[user] : starts[user + 1]].sum() / max(starts[user + 1] - starts[user], 1)
     raters_bias = np.zeros(len(counts))
     for _ in range(BIAS_PASSES):
         for item in range(len(counts)):

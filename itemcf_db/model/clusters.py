@@ -30,17 +30,16 @@ def cluster_items(ratings: Ratings, implicit: bool, settings: Settings) -> tuple
     if implicit or settings.cluster_space == "embedding":
         vectors.data[:] = 1
 
+    count = settings.clusters or max(1, math.isqrt(sampled // 2))
     if settings.cluster_space == "embedding":
-        points = _embed(vectors[seen], settings.seed)
+        points = _embed(vectors[seen], min(count, DIMENSIONS), settings.seed)
     else:
         points, seen = vectors, np.ones_like(seen)
-    count = min(settings.clusters or max(1, math.isqrt(sampled // 2)), points.shape[0])
+    count = min(count, points.shape[0])
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # twins leave clusters empty, which does no harm
         start = "k-means++" if settings.cluster_space == "embedding" else "random"
-        found = KMeans(count, init=start, n_init=1, max_iter=100, random_state=settings.seed).fit_predict(
-            points
-        )
+        found = KMeans(count, init=start, n_init=1, max_iter=100, random_state=settings.seed).fit_predict(points)
     labels[seen] = np.argsort(np.argsort(-np.bincount(found), kind="stable"))[found]
     return labels, ~seen
 
@@ -54,12 +53,12 @@ def adopt_clusters(labels: Array, homeless: Array, overlapping: Pairs) -> None:
         labels[items] = np.ravel(votes.argmax(axis=1))
 
 
-def _embed(vectors: sparse.csr_array, seed: int) -> Array:
+def _embed(vectors: sparse.csr_array, dimensions: int, seed: int) -> Array:
     """Who rated an item, as a short unit vector: direction, which is taste, without length, which is fame."""
     from sklearn.preprocessing import normalize
     from sklearn.utils.extmath import randomized_svd
 
     damped = vectors @ sparse.diags_array(1 / np.sqrt(np.maximum(vectors.sum(axis=0), 1)))
     damped = sparse.diags_array(vectors.sum(axis=1) ** -0.25) @ damped
-    factors, _, _ = randomized_svd(damped, min(DIMENSIONS, *damped.shape), n_iter=3, random_state=seed)
+    factors, _, _ = randomized_svd(damped, min(dimensions, *damped.shape), n_iter=3, random_state=seed)
     return np.asarray(normalize(factors))

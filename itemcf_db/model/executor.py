@@ -34,7 +34,7 @@ class Executor:
         while running:
             yield running.popleft().result()
 
-    def blocks(self, costs: Array, smallest: float = 2e6, largest: float = 3e7) -> list[tuple[int, int]]:
+    def blocks(self, costs: Array, smallest: float = 2e6, largest: float = 1.5e7) -> list[tuple[int, int]]:
         """Cut rows into runs of about equal cost."""
         total = offsets(costs)
         size = min(max(total[-1] / (8 * self.width), smallest), largest)
@@ -45,9 +45,7 @@ class Executor:
 @contextmanager
 def open_executor(threads: int | None = None, scheduler: str | None = None) -> Iterator[Executor]:
     if scheduler is None:
-        width = threads or (
-            len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        )
+        width = threads or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count())
         with ThreadPoolExecutor(width) as pool:
             yield Executor(pool.submit, lambda value: value, width or 1)
         return

@@ -2,10 +2,8 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from itemcf_db.arrays import Array, ItemStats, Pairs, Ratings, Scale, UserStats
-from itemcf_db.model.centering import fit_baselines, item_sums, unit_vectors
+from itemcf_db.model.centering import count_items, fit_baselines, item_sums, unit_vectors
 from itemcf_db.model.clusters import adopt_clusters, cluster_items
 from itemcf_db.model.executor import Executor
 from itemcf_db.model.matrix import Arranged
@@ -31,14 +29,12 @@ class Fit:
     def prepare(self, ratings: Ratings) -> tuple[Arranged, UserStats]:
         """`ratings` holds the whole history of everybody who rated a fitted item."""
         with self.watch.stage("prepare"):
-            counts = _count_raters(ratings)
+            counts = count_items(ratings.items, ratings.item_count)
             self.stats.ratings[self.fitted] = counts[self.fitted]
             for floors in (self.stats.similarity_floor, self.stats.deferred):
                 floors[self.fitted] = 0
             users = fit_baselines(ratings, self.scale, self.stats, self.fitted)
-            return Arranged(
-                ratings, counts, self.fitted, exact=self.settings.estimator == "regression"
-            ), users
+            return Arranged(ratings, counts, self.fitted, exact=self.settings.estimator == "regression"), users
 
     def cluster(self, ratings: Ratings) -> Array:
         """Run k-means, and return the items that it left homeless."""
@@ -47,9 +43,7 @@ class Fit:
             self.stats.cluster_id, homeless = cluster_items(ratings, implicit, self.settings)
             return homeless
 
-    def neighbors(
-        self, ratings: Ratings, arranged: Arranged, users: UserStats, homeless: Array
-    ) -> tuple[Pairs, Pairs]:
+    def neighbors(self, ratings: Ratings, arranged: Arranged, users: UserStats, homeless: Array) -> tuple[Pairs, Pairs]:
         """Similar and overlapping items. The homeless items get their clusters here."""
         executor, settings, stats = self.executor, self.settings, self.stats
         with self.watch.stage("neighbors"):
@@ -66,15 +60,9 @@ class Fit:
     def weights(self, ratings: Ratings, overlapping: Pairs, arranged: Arranged | None = None) -> Pairs:
         """`ratings` holds every rating of the fitted items and of the items that overlap them."""
         with self.watch.stage("weights"):
-            arranged = arranged or Arranged(ratings, _count_raters(ratings))
+            arranged = arranged or Arranged(ratings, count_items(ratings.items, ratings.item_count))
             liking = preferences(ratings.values, self.scale)
             popularity = item_sums(ratings.items, liking, ratings.item_count)
             self.stats.popularity[self.fitted] = popularity[self.fitted].round(9)  # so that ties stay ties
             squares = item_sums(ratings.items, liking**2, ratings.item_count)
-            return fit_weights(
-                self.executor, arranged, liking, squares, overlapping, self.stats, self.settings
-            )
-
-
-def _count_raters(ratings: Ratings) -> Array:
-    return np.bincount(ratings.items, minlength=ratings.item_count)
+            return fit_weights(self.executor, arranged, liking, squares, overlapping, self.stats, self.settings)

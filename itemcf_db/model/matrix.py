@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from itemcf_db.arrays import Array, Ratings, offsets
-from itemcf_db.model.compiled import kernel
+from itemcf_db.model.compiled import kernel, prefetch
 from itemcf_db.model.executor import Executor
 
 COMPACT_FROM = 2_000_000  # ratings; below this, speed is no reason to give up 64-bit values
@@ -37,17 +37,13 @@ class Values(NamedTuple):
 class Arranged:
     """A matrix, with the means to put any per-rating values in its order."""
 
-    def __init__(
-        self, ratings: Ratings, counts: Array, last: Array | None = None, exact: bool = False
-    ) -> None:
+    def __init__(self, ratings: Ratings, counts: Array, last: Array | None = None, exact: bool = False) -> None:
         """Rows for the `last` items come last, so that those rows hold every pair that involves them."""
         labels = np.lexsort((-counts, np.zeros(len(counts)) if last is None else last)).astype(np.int32)
         self.row_of = np.argsort(labels).astype(np.int32)
         self._compact = not exact and len(ratings.items) >= COMPACT_FROM and len(labels) <= 2**16
         row_starts = offsets(counts[labels])
-        rows, own, first, self._sources, costs = _arrange(
-            ratings.starts, ratings.items, self.row_of, row_starts
-        )
+        rows, own, first, self._sources, costs = _arrange(ratings.starts, ratings.items, self.row_of, row_starts)
         compact_rows = rows[: len(rows) * self._compact].astype(np.uint16)
         self.matrix = Matrix(
             labels, costs, row_starts, own, first, rows[:0].copy() if self._compact else rows, compact_rows
@@ -89,9 +85,7 @@ class Arranged:
 
 
 @kernel
-def _arrange(
-    starts: Array, items: Array, row_of: Array, row_starts: Array
-) -> tuple[Array, Array, Array, Array, Array]:
+def _arrange(starts: Array, items: Array, row_of: Array, row_starts: Array) -> tuple[Array, Array, Array, Array, Array]:
     own = np.empty(len(items), np.uint32)
     first = np.empty(len(items), np.uint32)
     cursor = row_starts[:-1].copy()
@@ -139,12 +133,16 @@ def accumulate(matrix: Matrix, row: int, left: Values, right: Values, tally: flo
 
 
 @kernel
-def _scatter(
-    first: Array, own: Array, rows: Array, left: Array, right: Array, tally: float, sums: Array
-) -> None:
+def _scatter(first: Array, own: Array, rows: Array, left: Array, right: Array, tally: float, sums: Array) -> None:
     # Unsigned indices spare Numba a check for negative ones.
     one, two, three, four = np.uint64(1), np.uint64(2), np.uint64(3), np.uint64(4)
     for rater in range(len(own)):
+        # Each rater's entries lie somewhere else in memory, so fetch them while working on earlier ones.
+        ahead = min(rater + 2, len(own) - 1)
+        prefetch(left, np.int64(own[ahead]))
+        for step in (0, 16, 32, 48):
+            prefetch(rows, first[ahead] + 2 * step)
+            prefetch(right, first[ahead] + step)
         at, end = np.uint64(first[rater]), np.uint64(own[rater])
         factor = np.float64(left[end])
         while at + four <= end:  # one user's rows differ, so four updates can be in flight at once

@@ -1,5 +1,6 @@
 """One pass over the pairs finds each item's most similar items, and the items for its top-N regression."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ ZERO = 1e-7  # a dot product below this is rounding error
 NEIGHBOR_EXPONENT = 0.7
 OVERLAP_SHRINKAGE = 10.0
 SIMILAR, OVERLAPPING = 0, 1
+LEAST = np.float32(1e-30)
 
 Offers = tuple[Array, Array, Array]
 
@@ -74,26 +76,23 @@ def find_neighbors(
     # Each block is told the floors so far, so that it sends back only what can still enter a list.
     calls = (
         (*shared, held + low, held + high, np.stack([similar.floors[labels], overlapping.floors[labels]]))
-        for low, high in executor.blocks(
-            matrix.costs[held:] + 4 * np.minimum(matrix.costs, np.arange(size))[held:]
-        )
+        for low, high in executor.blocks(matrix.costs[held:] + 4 * np.minimum(matrix.costs, np.arange(size))[held:])
     )
     for similar_offers, overlapping_offers in executor.map(_search_block, calls):
         similar.offer(*similar_offers)
         overlapping.offer(*overlapping_offers)
 
-    items, neighbors, similarities, supports = similar.ranked()
+    with ThreadPoolExecutor(2) as sorters:
+        (items, neighbors, similarities, supports), nearest = sorters.map(Shortlists.ranked, (similar, overlapping))
     if settings.stored_neighbors is not None:
         stats.similarity_floor[fitted] = similar.floors[fitted]
     similar_pairs = Pairs(items, neighbors, {"similarities": similarities, "supports": supports})
-    items, neighbors, overlaps, _ = overlapping.ranked()
+    items, neighbors, overlaps, _ = nearest
     return similar_pairs, Pairs(items, neighbors, {"overlaps": overlaps})
 
 
 @kernel
-def _search_block(
-    matrix: Matrix, search: Search, low: int, high: int, floors: Array
-) -> tuple[Offers, Offers]:
+def _search_block(matrix: Matrix, search: Search, low: int, high: int, floors: Array) -> tuple[Offers, Offers]:
     size = len(matrix.labels)
     sums, others, totals = np.zeros(size), np.empty(size, np.uint32), np.empty(size)
     own_squares, other_squares = np.zeros(size), np.zeros(size)
@@ -149,18 +148,22 @@ def _select(
             larger[0][at], larger[1][at], larger[2][at] = offers[0][at], offers[1][at], offers[2][at]
         offers = larger
     items, keys, payloads = offers
-    kept, floor = np.int64(0), np.float32(1e-30)
-    for at in range(len(others)):
-        if forward[at] >= floor:
-            kept = push(
-                keys, payloads, count, kept, limit, make_key(forward[at], labels[others[at]]), supports[at]
-            )
-            if kept == limit:
-                floor = score_of(keys[count])
+    kept = np.int64(0)
+    # The previous row's floor is a good guess at this one's, and spares the heap most of its work.
+    for guess in (np.float32(0.85) * floors[row - 1], LEAST):
+        kept, floor = np.int64(0), max(guess, LEAST)
+        for at in range(len(others)):
+            if forward[at] >= floor:
+                key = make_key(forward[at], labels[others[at]])
+                kept = push(keys, payloads, count, kept, limit, key, supports[at])
+                if kept == limit:
+                    floor = floors[row] = score_of(keys[count])
+        if kept == limit or guess <= LEAST:
+            break
     items[count : count + kept] = labels[row]
     count += kept
     for at in range(len(others)):
-        if backward[at] >= max(floors[others[at]], np.float32(1e-30)):
+        if backward[at] >= max(floors[others[at]], LEAST):
             items[count], payloads[count] = labels[others[at]], supports[at]
             keys[count] = make_key(backward[at], labels[row])
             count += 1

@@ -3,14 +3,14 @@
 import numpy as np
 
 from itemcf_db.arrays import Array, Scale
-from itemcf_db.errors import ItemCFError
+from itemcf_db.errors import LooksLikeCounts
 
 
 def measure_scale(values: Array, feedback: str | None, declared: tuple[float, float] | None) -> Scale:
     low, high = declared or ((float(values.min()), float(values.max())) if len(values) else (0.0, 0.0))
     if feedback is None:
         if not declared and _are_counts(values, low, high):
-            raise ItemCFError(
+            raise LooksLikeCounts(
                 f"The values run from {low:g} to {high:g} and most are near the bottom, so they look like counts, "
                 'not ratings. Build with feedback="implicit" (--feedback implicit) for counts, '
                 'or feedback="explicit" if they are ratings.'

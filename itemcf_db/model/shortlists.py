@@ -1,5 +1,7 @@
 """Keeps each item's best few neighbours out of a stream of offers, in bounded memory."""
 
+from typing import Any
+
 import numpy as np
 
 from itemcf_db.arrays import Array, Pairs, offsets
@@ -52,9 +54,7 @@ def score_of(key: np.uint64) -> np.float32:
 
 
 @kernel
-def push(
-    keys: Array, payloads: Array, start: int, size: int, capacity: int, key: np.uint64, payload: int
-) -> int:
+def push(keys: Array, payloads: Array, start: int, size: int, capacity: int, key: np.uint64, payload: int) -> int:
     """Offer a key to the heap at `start`, and return its new size. It is a heap only once it is full."""
     if size < capacity:
         keys[start + size], payloads[start + size] = key, payload
@@ -73,9 +73,7 @@ def _heapify(keys: Array, payloads: Array, start: int, size: int) -> None:
 
 
 @kernel
-def _sink(
-    keys: Array, payloads: Array, start: int, size: int, at: np.int64, key: np.uint64, payload: np.int32
-) -> None:
+def _sink(keys: Array, payloads: Array, start: int, size: int, at: Any, key: np.uint64, payload: np.int32) -> None:
     while 2 * at + 1 < size:
         child = 2 * at + 1
         child += keys[np.uint64(start + min(child + 1, size - 1))] < keys[np.uint64(start + child)]

@@ -16,9 +16,7 @@ def add_vote_lines(
         pairs.values.update(_least_squares(executor, arranged, ratings, pairs))
 
 
-def _least_squares(
-    executor: Executor, arranged: Arranged, ratings: Ratings, pairs: Pairs
-) -> dict[str, Array]:
+def _least_squares(executor: Executor, arranged: Arranged, ratings: Ratings, pairs: Pairs) -> dict[str, Array]:
     """Regress the item's rating on the neighbour's, over their common raters (Sarwar et al. 2001)."""
     item_rows, neighbor_rows = arranged.row_of[pairs.items], arranged.row_of[pairs.neighbors]
     rows, columns = np.maximum(item_rows, neighbor_rows), np.minimum(item_rows, neighbor_rows)

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 import psycopg
-from psycopg.conninfo import conninfo_to_dict
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from itemcf_db.errors import ConnectionLost, ItemCFError
 
@@ -28,9 +28,9 @@ def parse_url(url: str) -> dict[str, Any]:
 
 
 def connect(parameters: dict[str, Any]) -> Connection:
-    defaults = {"connect_timeout": 10, "fallback_application_name": "itemcf"}
+    defaults: dict[str, Any] = {"connect_timeout": 10, "fallback_application_name": "itemcf"}
     try:
-        return psycopg.connect(**defaults | parameters | {"client_encoding": "utf8"})
+        return psycopg.connect(make_conninfo(**defaults | parameters), client_encoding="utf8")
     except psycopg.Error as error:
         reason = str(error).splitlines()[0]
     if password := parameters.get("password"):

@@ -31,9 +31,7 @@ def fields(values: Any) -> pa.Array:
         framed = fields(values.fill_null(0).to_numpy())
         return pc.if_else(values.is_valid(), framed, _bytes(NULL)) if values.null_count else framed
     raw = values.cast(pa.large_binary())
-    return _join(_records(pc.binary_length(raw).fill_null(0).to_numpy().astype(np.int32)), raw).fill_null(
-        NULL
-    )
+    return _join(_records(pc.binary_length(raw).fill_null(0).to_numpy().astype(np.int32)), raw).fill_null(NULL)
 
 
 def array_fields(elements: pa.Array, starts: Array, element_oid: int) -> pa.Array:
@@ -70,9 +68,7 @@ def unpack_ids(packs: Sequence[bytes], id_type: IdType) -> pa.Array:
         return pa.array(unpack_numbers(packs, np.int64))
     if id_type == "uuid":
         joined = b"".join(packs)
-        return pa.FixedSizeBinaryArray.from_buffers(
-            pa.binary(16), len(joined) // 16, [None, pa.py_buffer(joined)]
-        )
+        return pa.FixedSizeBinaryArray.from_buffers(pa.binary(16), len(joined) // 16, [None, pa.py_buffer(joined)])
     return pc.split_pattern(pa.array(packs, pa.large_string()), "\0").flatten()
 
 
@@ -82,6 +78,10 @@ def unpack_numbers(packs: Sequence[bytes], dtype: type) -> Array:
 
 def to_arrow(ids: Sequence[Any], id_type: IdType) -> pa.Array:
     return pa.array([value.bytes for value in ids] if id_type == "uuid" else ids, ARROW_TYPES[id_type])
+
+
+def conform(ids: pa.ChunkedArray, id_type: IdType) -> pa.Array:
+    return ids.cast(ARROW_TYPES[id_type]).combine_chunks()
 
 
 def to_python(ids: pa.Array) -> list[Any]:
@@ -118,9 +118,7 @@ def _records(*columns: Array | int) -> pa.Array:
     for number, column in enumerate(columns):
         records[f"f{number}"] = column
     starts = offsets(np.full(length, records.itemsize))
-    return pa.Array.from_buffers(
-        pa.large_binary(), length, [None, pa.py_buffer(starts), pa.py_buffer(records)]
-    )
+    return pa.Array.from_buffers(pa.large_binary(), length, [None, pa.py_buffer(starts), pa.py_buffer(records)])
 
 
 def _bytes(value: bytes) -> pa.Scalar:

@@ -84,6 +84,9 @@ class Database:
         pinned.schema, pinned.width, pinned._pinned = schema or self.schema, 1, connection
         return pinned
 
+    def qualified(self, name: str) -> str:
+        return f"{quote(self.schema)}.{name}"
+
     def sql(self, statement: str) -> bytes:
         return _qualify(statement, self.schema)
 
@@ -147,9 +150,7 @@ class Database:
         return self._pool
 
     def _new_pool(self) -> QueuePool:
-        return QueuePool(
-            cast(Any, self.connect), pool_size=8, max_overflow=-1, reset_on_return=None, use_lifo=True
-        )
+        return QueuePool(cast(Any, self.connect), pool_size=8, max_overflow=-1, reset_on_return=None, use_lifo=True)
 
     def _open(self) -> Connection:
         if self.url is None:

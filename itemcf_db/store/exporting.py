@@ -42,9 +42,7 @@ def copy_csv(database: Database, shape: Shape, what: str, for_spreadsheets: bool
         selected.append(f"{value} AS {name}" if value == name else f"{value} AS {name}_out")
     statement = f"COPY (SELECT {', '.join(selected)} FROM itemcf.{relation}) TO STDOUT (FORMAT csv)"
     with database.transaction() as session:
-        session.run(
-            "SET LOCAL timezone = 'UTC'; SET LOCAL datestyle = 'ISO'; SET LOCAL extra_float_digits = 1"
-        )
+        session.run("SET LOCAL timezone = 'UTC'; SET LOCAL datestyle = 'ISO'; SET LOCAL extra_float_digits = 1")
         yield columns.replace(" ", "").encode() + b"\n"
         with session.connection.cursor().copy(database.sql(statement)) as copy:
             yield from map(bytes, copy)
@@ -63,9 +61,7 @@ def write_table(database: Database, shape: Shape, table: str, rows: Iterable[Row
         if not session.one("SELECT to_regclass($1)", name):
             session.run(f"CREATE TABLE {name} ({', '.join(map(' '.join, types.items()))})".encode())
         elif replace:
-            session.run(
-                f"SELECT {LIST_COLUMNS} FROM {name} LIMIT 0".encode()
-            )  # only a table of lists is emptied
+            session.run(f"SELECT {LIST_COLUMNS} FROM {name} LIMIT 0".encode())  # only a table of lists is emptied
             session.run(f"DELETE FROM {name}".encode())
         else:
             raise ItemCFError(f"Table {table} is already there. Pass --replace to replace its rows.")

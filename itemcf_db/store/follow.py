@@ -42,7 +42,7 @@ def start(database: Database, table: str, partitioned: bool, columns: list[str])
         with database.transaction() as session:
             _remove_triggers(session)
             session.run("INSERT INTO itemcf.followed (source) VALUES ($1::regclass)", table)
-            function = database.sql("itemcf._follow").decode()
+            function = database.qualified("_follow")
             for event, transition in EVENTS.items():
                 # Writes straight to a partition fire no statement trigger of its parent.
                 level = "FOR EACH ROW" if partitioned and transition else transition
@@ -72,9 +72,7 @@ def start(database: Database, table: str, partitioned: bool, columns: list[str])
                ON CONFLICT (user_id, item_id) DO UPDATE SET rating = excluded.rating, rated_at = excluded.rated_at"""
         ).rowcount
     with database.transaction() as session:
-        session.run(
-            f"LOCK {table} IN SHARE MODE".encode()
-        )  # so that no writer is still adding to the backlog
+        session.run(f"LOCK {table} IN SHARE MODE".encode())  # so that no writer is still adding to the backlog
         session.run("UPDATE itemcf.followed SET copied = true")
         session.run("SELECT itemcf._apply_backlog()")
         unusable = session.one("SELECT copies FROM itemcf.followed_rows WHERE user_id IS NULL")

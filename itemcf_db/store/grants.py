@@ -24,12 +24,8 @@ def grant(database: Database, role: str, write: bool) -> None:
         if not session.one("SELECT true FROM pg_roles WHERE rolname = $1", role):
             raise ItemCFError(f"There is no role {role!r}. Make it first with CREATE ROLE.")
         # Without this check PostgreSQL would only warn, and grant nothing.
-        owner = (
-            "SELECT pg_has_role(typowner, 'USAGE') FROM pg_type WHERE oid = pg_typeof(NULL::itemcf.ratings)"
-        )
+        owner = "SELECT pg_has_role(typowner, 'USAGE') FROM pg_type WHERE oid = pg_typeof(NULL::itemcf.ratings)"
         if not session.one(owner):
-            raise ItemCFError(
-                f"Only the owner of schema {database.schema!r} can grant access. Connect as that role."
-            )
+            raise ItemCFError(f"Only the owner of schema {database.schema!r} can grant access. Connect as that role.")
         for privilege in privileges:
             session.run(b"GRANT " + privilege + f" TO {quote(role)}".encode())

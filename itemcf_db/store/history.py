@@ -61,9 +61,7 @@ def latest_build(session: Session) -> Build | None:
 
 
 def record_build(session: Session, **columns: Any) -> Build:
-    users, ratings = session.run(
-        "SELECT count(*), coalesce(sum(ratings), 0) FROM itemcf.user_stats"
-    ).fetchall()[0]
+    users, ratings = session.run("SELECT count(*), coalesce(sum(ratings), 0) FROM itemcf.user_stats").fetchall()[0]
     counts = {
         "users": users,
         "ratings": ratings,

@@ -36,9 +36,7 @@ class Query:
             return int(session.run(f"SELECT count(*) FROM ({self.text}\n) q".encode()).fetchall()[0][0])
 
     def _id_type(self, column: int) -> IdType:
-        return (
-            "bigint" if self.types[column] in INTEGERS else "uuid" if self.types[column] == "uuid" else "text"
-        )
+        return "bigint" if self.types[column] in INTEGERS else "uuid" if self.types[column] == "uuid" else "text"
 
 
 def load_query(

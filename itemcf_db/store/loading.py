@@ -20,8 +20,11 @@ def write_ratings(database: Database, batches: Iterable[pa.RecordBatch], rows: i
     encoded = _rating_fields(batches)
     with database.transaction() as session:
         if rows >= BULK_ROWS and (indexes := _take_over_empty_table(session)):
+            session.run("SET LOCAL backend_flush_after = '2MB'")  # the disk writes as we go, not all at commit
             written = binary.copy_in(session, f"itemcf.ratings ({COLUMNS})", encoded, ", FREEZE")
-            session.run("SET LOCAL maintenance_work_mem = '1GB'")
+            session.run(
+                "SET LOCAL maintenance_work_mem = '64MB'"
+            )  # small runs sort in cache, and leave room for two workers
             for definition in indexes:
                 session.run(definition.encode())
             session.run("ALTER TABLE itemcf.ratings ENABLE TRIGGER log_inserts, ENABLE TRIGGER log_truncates")
@@ -50,7 +53,7 @@ def analyze_ratings(database: Database, written: int) -> None:
     with database.session() as session:
         known, visible = session.run(
             "SELECT reltuples, relallvisible >= 0.9 * relpages FROM pg_class WHERE oid = $1::regclass",
-            table_name(session),
+            session.database.qualified("ratings"),
         ).fetchall()[0]
         if written > max(0.1 * known, 0):
             frozen = visible and known >= written >= BULK_ROWS
@@ -63,23 +66,16 @@ def write_items(database: Database, batches: Iterable[pa.RecordBatch], given: li
     columns = ", ".join(["item_id", *given])
     old, new = (", ".join(f"{side}.{name}" for name in ["item_id", *given]) for side in ("old", "excluded"))
     with database.transaction() as session:
-        session.run(
-            f"CREATE TEMP TABLE itemcf_incoming ON COMMIT DROP AS SELECT {columns} FROM itemcf.items LIMIT 0"
-        )
-        binary.copy_in(
-            session, "pg_temp.itemcf_incoming", ([_item_field(c) for c in b.columns] for b in batches)
-        )
+        session.run(f"CREATE TEMP TABLE itemcf_incoming ON COMMIT DROP AS SELECT {columns} FROM itemcf.items LIMIT 0")
+        binary.copy_in(session, "pg_temp.itemcf_incoming", ([_item_field(c) for c in b.columns] for b in batches))
         written = session.run(
             f"""INSERT INTO itemcf.items AS old ({columns}) SELECT * FROM pg_temp.itemcf_incoming
-                ON CONFLICT (item_id) DO UPDATE SET ({columns}) = ROW({new}) WHERE ROW({old}) IS DISTINCT FROM ROW({new})"""
+                ON CONFLICT (item_id) DO UPDATE SET ({columns}) = ROW({new})
+                WHERE ROW({old}) IS DISTINCT FROM ROW({new})"""
         ).rowcount
         if written > 1000:
             session.run("ANALYZE (SKIP_LOCKED) itemcf.items")
         return written
-
-
-def table_name(session: Session) -> str:
-    return session.database.sql("itemcf.ratings").decode()
 
 
 def _rating_fields(batches: Iterable[pa.RecordBatch]) -> Iterator[list[pa.Array]]:
@@ -113,7 +109,7 @@ def _take_over_empty_table(session: Session) -> list[str] | None:
             key, by_item = session.run(
                 """SELECT pg_get_constraintdef(oid), pg_get_indexdef(($1 || '_by_item')::regclass)
                    FROM pg_constraint WHERE conrelid = $1::regclass AND contype = 'p'""",
-                table_name(session),
+                session.database.qualified("ratings"),
             ).fetchall()[0]
             session.run(
                 """ALTER TABLE itemcf.ratings DROP CONSTRAINT ratings_pkey,
@@ -121,6 +117,9 @@ def _take_over_empty_table(session: Session) -> list[str] | None:
                    DROP INDEX itemcf.ratings_by_item;
                    TRUNCATE itemcf.ratings"""  # COPY FREEZE asks for it
             )
-            return [f"ALTER TABLE {table_name(session)} ADD CONSTRAINT ratings_pkey {key}", by_item]
+            return [
+                f"ALTER TABLE {session.database.qualified('ratings')} ADD CONSTRAINT ratings_pkey {key}",
+                by_item,
+            ]
     except (errors.LockNotAvailable, errors.InsufficientPrivilege, errors.DependentObjectsStillExist):
         return None

@@ -61,17 +61,13 @@ class ModelTables:
                     row.append(binary.array_fields(binary.fields(column[span]), runs, oid))
                 yield row
 
-        binary.copy_in(
-            self._session, f"itemcf.{table} (item_id, neighbor_ids, {', '.join(pairs.values)})", batches()
-        )
+        binary.copy_in(self._session, f"itemcf.{table} (item_id, neighbor_ids, {', '.join(pairs.values)})", batches())
 
     def read_items(self, also: pa.Array) -> tuple[pa.Array, ItemStats]:
         """Every stored item, and a blank entry for each of `also` that is new."""
         blank = ItemStats.blank(0)
         sends = {"int32": "int4send", "float64": "float8send", "bool": "boolsend"}
-        packs = [
-            f"string_agg({sends[column.dtype.name]}({name}), '')" for name, column in vars(blank).items()
-        ]
+        packs = [f"string_agg({sends[column.dtype.name]}({name}), '')" for name, column in vars(blank).items()]
         stored_ids, *columns = self._packs(
             f"""SELECT {binary.packed("item_id", self._shape.item_type)}, {", ".join(packs)}
                 FROM itemcf.item_stats JOIN itemcf.item_clusters USING (item_id) HAVING count(*) > 0""",
@@ -86,9 +82,7 @@ class ModelTables:
 
     def read_lists(self, table: str, item_ids: pa.Array, owners: Array, naming: Array, like: Pairs) -> Pairs:
         """The lists of the `owners`, and the lists that name any of `naming`, with the columns of `like`."""
-        sends = [
-            f"{'int4' if v.dtype == np.int32 else 'float4'}send({name})" for name, v in like.values.items()
-        ]
+        sends = [f"{'int4' if v.dtype == np.int32 else 'float4'}send({name})" for name, v in like.values.items()]
         id_type = self._shape.item_type
         ids, neighbors, *columns = self._packs(
             f"""SELECT {binary.packed("item_id", id_type)}, {binary.packed("neighbor_id", id_type)},

@@ -34,9 +34,7 @@ PATIENCE = 600  # seconds, for recovery after a crash
 
 class PrivateServer:
     def __init__(self, home: Path | None = None) -> None:
-        self.home = (
-            Path(home or os.environ.get("ITEMCF_HOME") or user_data_path("itemcf")).expanduser().resolve()
-        )
+        self.home = Path(home or os.environ.get("ITEMCF_HOME") or user_data_path("itemcf")).expanduser().resolve()
         self.data = self.home / "data"
         self._account = ServerAccount(self.home)
         self.url = f"postgresql://itemcf@/postgres?host={quote(str(self._account.runtime))}&port=5432"
@@ -95,9 +93,7 @@ class PrivateServer:
             with FileLock(self.home / "lock"):
                 yield
         except OSError as error:
-            raise ItemCFError(
-                f"Cannot use {self.home}: {error}. Set ITEMCF_HOME to another folder."
-            ) from None
+            raise ItemCFError(f"Cannot use {self.home}: {error}. Set ITEMCF_HOME to another folder.") from None
 
     def _try_connect(self) -> address.Connection | None:
         if not self._account.runtime.exists():
@@ -174,9 +170,7 @@ class PrivateServer:
             return []
 
     def _pg_ctl(self, *arguments: str) -> subprocess.CompletedProcess[str]:
-        return self._account.run(
-            programs.find(self._major()) / "pg_ctl", self.data, "-t", str(PATIENCE), *arguments
-        )
+        return self._account.run(programs.find(self._major()) / "pg_ctl", self.data, "-t", str(PATIENCE), *arguments)
 
     def _major(self) -> int:
         return int((self.data / "PG_VERSION").read_text())
@@ -191,7 +185,7 @@ def _works_in(process: Path, folder: Path) -> bool:
 
 def _copy_cluster(folder: Path, source: str, target: str) -> None:
     """Dump and restore, which unlike pg_upgrade works between differently built PostgreSQLs."""
-    restore = [folder / "psql", "-Xq", "-v", "ON_ERROR_STOP=1", "-o", os.devnull, "-d", target]
+    restore = [str(folder / "psql"), "-Xq", "-v", "ON_ERROR_STOP=1", "-o", os.devnull, "-d", target]
     with (
         subprocess.Popen([folder / "pg_dumpall", "-d", source], stdout=subprocess.PIPE) as dump,
         subprocess.Popen(restore, stdin=subprocess.PIPE) as load,

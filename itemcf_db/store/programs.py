@@ -28,9 +28,7 @@ def installations() -> dict[int, Path]:
         folders += Path(embedded.origin).parent.glob("pginstall*/bin")
     versions: dict[int, Path] = {}
     for folder in dict.fromkeys(folders):
-        if (folder / "postgres").exists() and (
-            number := re.search(r"\d+", _output(folder / "postgres", "-V"))
-        ):
+        if (folder / "postgres").exists() and (number := re.search(r"\d+", _output(folder / "postgres", "-V"))):
             versions.setdefault(int(number[0]), folder)
     return {major: folder for major, folder in versions.items() if major >= OLDEST_MAJOR}
 

@@ -8,12 +8,11 @@ import numpy as np
 import pyarrow as pa
 
 from itemcf_db.arrays import Array, Ratings, offsets
-from itemcf_db.ids import IdType
 from itemcf_db.store import binary
 from itemcf_db.store.database import Database
 from itemcf_db.store.schema import Shape
 
-PART_RATINGS = 400_000
+PART_BYTES = 24_000_000  # of the table, which is about 400,000 ratings
 
 
 @dataclass(frozen=True)
@@ -25,35 +24,27 @@ class Groups:
     member_ids: pa.Array
     members: Array
     values: Array
+    times: Array
 
 
 def read_all(database: Database, shape: Shape) -> tuple[pa.Array, pa.Array, Ratings]:
-    """User ids, item ids and ratings. Ranges of users are read side by side.
-
-    They need no common snapshot: a change that commits meanwhile stays in the log for the next refresh.
-    """
-
-    def read(bounds: tuple[Any, Any]) -> Groups:
-        tests = [(test, bound) for test, bound in zip((">=", "<"), bounds, strict=True) if bound is not None]
-        where = " AND ".join(f"user_id {test} ${number}" for number, (test, _) in enumerate(tests, 1))
-        return _read(database, "user", shape, where or "true", *(bound for _, bound in tests))
-
-    parts = list(database.map(read, pairwise([None, *_user_cuts(database), None])))
-    item_ids = binary.sorted_ids([part.member_ids for part in parts], shape.item_type)
-    user_ids, ratings = _by_user(parts, item_ids)
-    return user_ids, item_ids, ratings
+    """User ids, item ids and ratings."""
+    return _assemble(_read_ranges(database, shape, timed=False), shape)
 
 
-def read_users(
-    database: Database, shape: Shape, user_ids: pa.Array, item_ids: pa.Array
-) -> tuple[pa.Array, Ratings]:
+def read_timed(database: Database, shape: Shape) -> tuple[pa.Array, pa.Array, Ratings, Array]:
+    """read_all, and each rating's time in seconds, or -inf where it has none."""
+    parts = _read_ranges(database, shape, timed=True)
+    times = np.concatenate([part.times for part in parts])
+    return *_assemble(parts, shape), times
+
+
+def read_users(database: Database, shape: Shape, user_ids: pa.Array, item_ids: pa.Array) -> tuple[pa.Array, Ratings]:
     """These users' ratings of these items."""
     return _by_user(_read_listed(database, "user", shape, user_ids), item_ids)
 
 
-def read_items(
-    database: Database, shape: Shape, wanted: pa.Array, item_ids: pa.Array
-) -> tuple[pa.Array, Ratings]:
+def read_items(database: Database, shape: Shape, wanted: pa.Array, item_ids: pa.Array) -> tuple[pa.Array, Ratings]:
     """Every rating of the wanted items, and who gave them."""
     parts = _read_listed(database, "item", shape, wanted)
     user_ids = binary.sorted_ids([part.member_ids for part in parts], shape.user_type)
@@ -63,21 +54,31 @@ def read_items(
     return user_ids, Ratings.from_triples(users, items, values, len(item_ids))
 
 
-def _user_cuts(database: Database) -> list[Any]:
-    ((size,),) = database.fetch(
-        "SELECT pg_relation_size(pg_type.typrelid) / 60 FROM pg_type WHERE oid = pg_typeof(NULL::itemcf.ratings)"
-    )
-    count = -(-size // PART_RATINGS)
-    if count < 2:
-        return []
-    ((cuts,),) = database.fetch(
-        """SELECT array_agg(DISTINCT cut::text) FROM unnest((
-               SELECT percentile_disc($1::float8[]) WITHIN GROUP (ORDER BY user_id)
-               FROM itemcf.ratings TABLESAMPLE SYSTEM ($2))) cut""",
+def _read_ranges(database: Database, shape: Shape, timed: bool) -> list[Groups]:
+    """Ranges of users are read side by side.
+
+    They need no common snapshot: a change that commits meanwhile stays in the log for the next refresh.
+    """
+
+    def read(bounds: tuple[Any, Any]) -> Groups:
+        tests = {test: bound for test, bound in zip((">=", "<"), bounds, strict=True) if bound is not None}
+        where = " AND ".join(f"user_id {test} ${number}" for number, test in enumerate(tests, 1))
+        return _read(database, "user", shape, where or "true", *tests.values(), timed=timed)
+
+    ((size,),) = database.fetch("SELECT pg_relation_size($1)", database.qualified("ratings"))
+    count = size // PART_BYTES + 1
+    cuts = database.fetch(
+        """SELECT DISTINCT unnest(percentile_disc($1::float8[]) WITHIN GROUP (ORDER BY user_id))
+           FROM itemcf.ratings TABLESAMPLE SYSTEM (0.5) ORDER BY 1""",
         [step / count for step in range(1, count)],
-        0.5,
     )
-    return [cut for (cut,) in database.fetch("SELECT unnest($1::itemcf.user_key[]) ORDER BY 1", cuts)]
+    return list(database.map(read, pairwise([None, *(cut for (cut,) in cuts), None])))
+
+
+def _assemble(parts: list[Groups], shape: Shape) -> tuple[pa.Array, pa.Array, Ratings]:
+    item_ids = binary.sorted_ids([part.member_ids for part in parts], shape.item_type)
+    user_ids, ratings = _by_user(parts, item_ids)
+    return user_ids, item_ids, ratings
 
 
 def _read_listed(database: Database, by: str, shape: Shape, ids: pa.Array) -> list[Groups]:
@@ -88,11 +89,12 @@ def _read_listed(database: Database, by: str, shape: Shape, ids: pa.Array) -> li
     return list(database.map(lambda share: _read(database, by, shape, where, share), shares))
 
 
-def _read(database: Database, by: str, shape: Shape, where: str, *parameters: Any) -> Groups:
-    types: dict[str, IdType] = {"user": shape.user_type, "item": shape.item_type}
+def _read(database: Database, by: str, shape: Shape, where: str, *parameters: Any, timed: bool = False) -> Groups:
+    types = shape.id_types
     member = "item" if by == "user" else "user"
+    times = "string_agg(float8send(coalesce(date_part('epoch', rated_at), '-inf')), '')" if timed else "''::bytea"
     statement = f"""
-        SELECT {by}_id, {binary.packed(f"{member}_id", types[member])}, string_agg(float8send(rating), '')
+        SELECT {by}_id, {binary.packed(f"{member}_id", types[member])}, string_agg(float8send(rating), ''), {times}
         FROM itemcf.ratings WHERE {where} GROUP BY 1 ORDER BY 1"""
     # A savepoint where the connection is shared, so that these settings and the table lock end with the read.
     with database.session() as session, session.connection.transaction(force_rollback=True):
@@ -101,10 +103,8 @@ def _read(database: Database, by: str, shape: Shape, where: str, *parameters: An
             "SET LOCAL jit = off; SET LOCAL enable_hashagg = off; SET LOCAL enable_sort = off; "
             "SET LOCAL max_parallel_workers_per_gather = 0"
         )
-        rows = session.connection.execute(
-            database.sql(statement), parameters, binary=True, prepare=False
-        ).fetchall()
-    ids, members, values = zip(*rows, strict=True) if rows else ((), (), ())
+        rows = session.connection.execute(database.sql(statement), parameters, binary=True, prepare=False).fetchall()
+    ids, members, values, seconds = zip(*rows, strict=True) if rows else [()] * 4
     encoded = binary.unpack_ids(members, types[member]).dictionary_encode()
     return Groups(
         binary.to_arrow(ids, types[by]),
@@ -112,6 +112,7 @@ def _read(database: Database, by: str, shape: Shape, where: str, *parameters: An
         encoded.dictionary,
         encoded.indices.to_numpy(),
         binary.unpack_numbers(values, np.float64),
+        binary.unpack_numbers(seconds, np.float64),
     )
 
 

@@ -30,6 +30,10 @@ class Shape:
     scale: tuple[float, float] | None = None
     guessed: bool = False
 
+    @property
+    def id_types(self) -> dict[str, IdType]:
+        return {"user": self.user_type, "item": self.item_type}
+
 
 @cache
 def revisions() -> list[str]:
@@ -44,7 +48,7 @@ def head() -> str:
 
 def inspect(database: Database) -> Shape | None:
     """The schema's shape, or None if there is none. An older schema is upgraded on the way."""
-    if not database.fetch("SELECT to_regclass($1)", f"{quote(database.schema)}.{VERSION_TABLE}")[0][0]:
+    if not database.fetch("SELECT to_regclass($1)", database.qualified(VERSION_TABLE))[0][0]:
         return None
     versions = database.fetch(f"SELECT version_num FROM itemcf.{VERSION_TABLE}")
     if not versions:
@@ -90,9 +94,7 @@ def drop(database: Database) -> list[str]:
                     session.run(f"DROP SCHEMA {quote(database.schema)}".encode())
         except (errors.DependentObjectsStillExist, errors.InsufficientPrivilege):
             pass
-        listed = (
-            "SELECT relname FROM pg_class WHERE relnamespace = to_regnamespace($1) AND relkind ~ '[rvmp]'"
-        )
+        listed = "SELECT relname FROM pg_class WHERE relnamespace = to_regnamespace($1) AND relkind ~ '[rvmp]'"
         return sorted(name for (name,) in session.run(listed, quote(database.schema)))
 
 
@@ -140,9 +142,7 @@ def remove_definitions(session: Session) -> None:
 def _settle(database: Database, guess: Shape, shape: Shape) -> None:
     """Give a schema that holds only items its real shape, in one transaction."""
     if guess.item_type != shape.item_type:
-        shape = replace(
-            shape, item_type="text"
-        )  # the one type that holds both the items' ids and the ratings'
+        shape = replace(shape, item_type="text")  # the one type that holds both the items' ids and the ratings'
     with database.transaction() as session:
         session.lock("migration")
         pinned = database.pinned_to(session.connection)

@@ -82,6 +82,4 @@ class ServerAccount:
 
     def _can_reach(self, folder: Path) -> bool:
         steps = [step.stat() for step in (folder, *folder.parents)]
-        return all(
-            step.st_mode & (stat.S_IXUSR if step.st_uid == self.uid else stat.S_IXOTH) for step in steps
-        )
+        return all(step.st_mode & (stat.S_IXUSR if step.st_uid == self.uid else stat.S_IXOTH) for step in steps)

@@ -29,9 +29,7 @@ class ListRequest:
 
     def arguments(self, first: int) -> str:
         """SQL for the arguments from n on, with parameters numbered from `first`."""
-        named = (
-            f", {name} => ${first + 1 + at}::{FILTER_TYPES[name]}" for at, name in enumerate(self.filters)
-        )
+        named = (f", {name} => ${first + 1 + at}::{FILTER_TYPES[name]}" for at, name in enumerate(self.filters))
         return f"n => ${first}::int{''.join(named)}"
 
     @property
@@ -78,25 +76,24 @@ def recommend(database: Database, user_id: Id, request: ListRequest) -> list[Rec
 def recommend_for(
     database: Database, item_ids: list[Id], ratings: list[float | None], request: ListRequest
 ) -> list[Recommendation]:
-    statement = f"SELECT r.*, {TITLE} FROM itemcf.recommend_for($1::itemcf.item_key[], $2::float8[], {request.arguments(3)}) r"
+    statement = (
+        f"SELECT r.*, {TITLE} FROM itemcf.recommend_for($1::itemcf.item_key[], $2::float8[], {request.arguments(3)}) r"
+    )
     return [Recommendation(*row) for row in database.fetch(statement, item_ids, ratings, *request.values)]
 
 
-def recommend_batches(
-    database: Database, user_ids: list[Id], request: ListRequest
-) -> Iterator[tuple[int, list[Row]]]:
+def recommend_batches(database: Database, user_ids: list[Id], request: ListRequest) -> Iterator[tuple[int, list[Row]]]:
     """Per batch, the number of users and their rows: a user id, then a Recommendation's fields."""
     statement = f"""SELECT u.id, r.*, {TITLE}
-                    FROM unnest($1::itemcf.user_key[]) u(id), LATERAL itemcf.recommend(u.id, {request.arguments(2)}) r"""
+                    FROM unnest($1::itemcf.user_key[]) u(id),
+                         LATERAL itemcf.recommend(u.id, {request.arguments(2)}) r"""
     return database.map(
         lambda batch: (len(batch), database.fetch(statement, batch, *request.values)),
         _chunks(user_ids, USERS_PER_CALL),
     )
 
 
-def recommend_many(
-    database: Database, user_ids: list[Id], request: ListRequest
-) -> dict[Id, list[Recommendation]]:
+def recommend_many(database: Database, user_ids: list[Id], request: ListRequest) -> dict[Id, list[Recommendation]]:
     lists: dict[Id, list[Recommendation]] = {user_id: [] for user_id in user_ids}
     for _, rows in recommend_batches(database, list(lists), request):
         for row in rows:

@@ -76,6 +76,7 @@ CREATE TABLE model (
     estimator text NOT NULL,
     neighbors int,
     damping float8 NOT NULL,
+    score_budget int NOT NULL,
     global_mean float8 NOT NULL,
     low float8 NOT NULL,
     high float8 NOT NULL,

@@ -1,0 +1,3 @@
+from itemcf_db.cli import main
+
+main(prog_name="itemcf")

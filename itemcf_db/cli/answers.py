@@ -1,0 +1,97 @@
+"""Commands that ask the model."""
+
+from dataclasses import asdict, fields
+from typing import Any
+
+import click
+
+from itemcf_db.cli.options import command, given
+from itemcf_db.cli.output import Output
+from itemcf_db.recommender import Recommender
+from itemcf_db.results import Contribution, Recommendation, SimilarItem
+
+N = click.Option(["-n", "--n"], type=int, default=10, show_default=True, help="How many.")
+
+
+def _columns(result: Any) -> list[str]:
+    return [column.name for column in fields(result)]
+
+
+@command()
+@click.argument("user", required=False)
+@click.argument("item", required=False)
+@click.option("--pairs", metavar="FILE", help="Predict for every user and item in a file instead.")
+def predict(recommender: Recommender, out: Output, user: str | None, item: str | None, pairs: str | None) -> None:
+    """Predict USER's rating of ITEM."""
+    if pairs and user is None:
+        out.rows(recommender.predict_many(pairs).to_pylist())
+    elif user is not None and item is not None and not pairs:
+        out.record(recommender.predict(user, item))
+    else:
+        raise click.UsageError("Give a USER and an ITEM, or --pairs FILE.")
+
+
+@command(N)
+@click.argument("users", nargs=-1)
+@click.option("--basket", multiple=True, metavar="ITEM[=RATING]", help="Recommend for these items instead. Repeatable.")
+@click.option("--all", "everyone", is_flag=True, help="Recommend for every user, into --table or --output.")
+@click.option("--table", help="Write the lists to this table.")
+@click.option("--output", metavar="FILE", help="Write the lists to this .csv or .parquet file.")
+@click.option("--replace", is_flag=True, help="Replace the rows of an existing --table.")
+@click.option("--connections", type=int, default=2, show_default=True, help="For --table and --output.")
+@click.option("--include", multiple=True, metavar="ITEM", help="Choose only among these. Repeatable.")
+@click.option("--exclude", multiple=True, metavar="ITEM", help="Never these. Repeatable.")
+@click.option("--tags", multiple=True, metavar="TAG", help="Only items with any of these tags. Repeatable.")
+@click.option("--max-per-cluster", type=int, help="For variety.")
+@click.option("--fill/--no-fill", default=True, help="Fill a short list from popular items.")
+@click.option("--rank-by", type=click.Choice(["relevance", "rating"]), default="relevance")
+def recommend(
+    recommender: Recommender, out: Output, users: tuple[str, ...], basket: tuple[str, ...], everyone: bool,
+    table: str | None, output: str | None, replace: bool, connections: int, n: int, **flags: Any,
+) -> None:  # fmt: skip
+    """List the best items for USERS, for a basket, or for everyone."""
+    filters = given(flags)
+    if bool(users) + bool(basket) + everyone != 1 or (basket and (table or output)):
+        raise click.UsageError("Give one of: USERS, --basket, or --all with --table or --output.")
+    if everyone or table or output:
+        target = output or (None if table else "-")
+        rows = recommender.recommend_all(
+            n,
+            table=table,
+            output=target,
+            replace=replace,
+            user_ids=users or None,
+            connections=connections,
+            **filters,
+        )
+        if target != "-":
+            out.record({"rows": rows}, f"Wrote {rows:,} rows to {table or output}.")
+    elif len(users) > 1:
+        lists = recommender.recommend_many(users, n, **filters)
+        out.rows({"user_id": user} | asdict(row) for user, rows in lists.items() for row in rows)
+    else:
+        items = dict(entry.rsplit("=", 1) if "=" in entry else (entry, None) for entry in basket)  # type: ignore[misc]
+        found = (
+            recommender.recommend(users[0], n, **filters) if users else recommender.recommend_for(items, n, **filters)
+        )
+        out.rows(found, columns=_columns(Recommendation))
+
+
+@command(N)
+@click.argument("item")
+def similar(recommender: Recommender, out: Output, item: str, n: int) -> None:
+    """List the items most similar to ITEM."""
+    out.rows(recommender.similar_items(item, n), columns=_columns(SimilarItem))
+
+
+@command()
+@click.argument("user")
+@click.argument("item")
+@click.option("--recommendation", is_flag=True, help="Explain the item's score in a list, not the predicted rating.")
+def explain(recommender: Recommender, out: Output, user: str, item: str, recommendation: bool) -> None:
+    """Show what adds up to USER's prediction or score for ITEM."""
+    method = recommender.explain_recommendation if recommendation else recommender.explain_prediction
+    parts = method(user, item)
+    out.rows(parts, columns=_columns(Contribution))
+    if out.format == "table":
+        out.say(f"Total: {sum(part.contribution for part in parts):.4f}")

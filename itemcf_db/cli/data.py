@@ -1,0 +1,129 @@
+"""Commands that put ratings in or take them out."""
+
+from typing import Any
+
+import click
+
+from itemcf_db.cli.options import command
+from itemcf_db.cli.output import Output
+from itemcf_db.ids import ID_TYPES
+from itemcf_db.recommender import Recommender
+from itemcf_db.results import Load
+
+READING = (
+    click.Option(["--encoding"], help="For text that is not UTF-8, UTF-16 or Windows-1252."),
+    click.Option(["--skip-bad"], is_flag=True, help="Load the good rows, and write the bad ones to a file."),
+    click.Option(["--rejects"], metavar="FILE", help="That file. Default: itemcf-rejects.csv."),
+    click.Option(["--dry-run"], is_flag=True, help="Check everything and write nothing."),
+)
+
+
+def _column_options(*roles: str) -> list[click.Option]:
+    return [
+        click.Option([f"--{role}"], metavar="COLUMN", help=f"The {role} column: a name or a position.")
+        for role in roles
+    ]
+
+
+def report_load(out: Output, load: Load, what: str, dry_run: bool = False) -> None:
+    taken = ", ".join(f"{role} = {name}" for role, name in load.columns.items())
+    types = ", ".join(f"{role} ids are {kind}" for role, kind in load.id_types.items())
+    outcome = "a dry run, so nothing was written" if dry_run else f"{load.written:,} new or changed"
+    out.record(
+        load,
+        f"Columns: {taken}; {types}.",
+        "There is no rating column, so each row is an event."
+        if what == "ratings" and "rating" not in load.columns
+        else "",
+        f"Read {load.rows:,} {what}: {outcome}.",
+        f"Skipped {load.skipped:,} bad rows" + (f"; see {load.rejects}." if load.rejects else ".")
+        if load.skipped
+        else "",
+    )
+
+
+@command()
+@click.option("--user-type", type=click.Choice(ID_TYPES), help="Default: bigint.")
+@click.option("--item-type", type=click.Choice(ID_TYPES), help="Default: bigint.")
+@click.option("--scale", type=(float, float), metavar="LOW HIGH", help="Refuse ratings outside this range.")
+def init(recommender: Recommender, out: Output, **flags: Any) -> None:
+    """Make an empty schema. A first `load` does this too."""
+    recommender.init(**flags)
+    out.record({"schema": recommender.schema}, f"Schema {recommender.schema!r} is ready.")
+
+
+@command(*_column_options("user", "item", "rating", "time"), *READING)
+@click.argument("files", nargs=-1)
+@click.option("--query", metavar="SQL", help="Load the rows of a query on the same database instead.")
+@click.option("--no-rating", is_flag=True, help="The rows are events, such as purchases.")
+@click.option("--no-time", is_flag=True, help="Ignore times.")
+@click.option("--dates", type=click.Choice(["day-first", "month-first"]), help="How to read 01/02/2024.")
+def load(
+    recommender: Recommender,
+    out: Output,
+    files: tuple[str, ...],
+    no_rating: bool,
+    no_time: bool,
+    **flags: Any,
+) -> None:
+    """Load ratings from FILES (- is standard input), all or nothing."""
+    flags |= {name: False for name, ignored in (("rating", no_rating), ("time", no_time)) if ignored}
+    report_load(out, recommender.load(list(files) or None, **flags), "ratings", flags["dry_run"])
+
+
+@command(*_column_options("item", "title", "tags", "available"), *READING)
+@click.argument("files", nargs=-1, required=True)
+def load_items(recommender: Recommender, out: Output, files: tuple[str, ...], **flags: Any) -> None:
+    """Load titles, tags and availability from FILES."""
+    report_load(out, recommender.load_items(list(files), **flags), "items", flags["dry_run"])
+
+
+@command(*_column_options("user", "item", "rating", "time"))
+@click.argument("table", required=False)
+@click.option("--stop", is_flag=True, help="Remove the triggers. The ratings stay.")
+def follow(recommender: Recommender, out: Output, table: str | None, stop: bool, **columns: Any) -> None:
+    """Copy your own TABLE, and keep the ratings in step with it."""
+    if stop:
+        stopped = recommender.unfollow()
+        out.record({"stopped": stopped}, "Stopped following." if stopped else "No table was being followed.")
+    elif table and columns["user"] and columns["item"]:
+        report_load(out, recommender.follow(table, **columns), "ratings")
+    else:
+        raise click.UsageError("Give TABLE with --user and --item, or --stop.")
+
+
+@command(context_settings={"ignore_unknown_options": True})  # so that -1 is a rating
+@click.argument("user")
+@click.argument("item")
+@click.argument("rating", type=float, default=1)
+def rate(recommender: Recommender, out: Output, user: str, item: str, rating: float) -> None:
+    """Add or replace one rating. With no RATING it is an event."""
+    recommender.rate(user, item, rating)
+    out.record({"rating": rating}, f"User {user} rates item {item} {rating:g}.")
+
+
+@command()
+@click.argument("user")
+@click.argument("item")
+def unrate(recommender: Recommender, out: Output, user: str, item: str) -> None:
+    """Remove one rating."""
+    removed = recommender.unrate(user, item)
+    out.record({"removed": int(removed)}, "Removed." if removed else "There was no such rating.")
+
+
+@command()
+@click.argument("user")
+def forget(recommender: Recommender, out: Output, user: str) -> None:
+    """Delete USER's ratings, and at the next refresh their influence."""
+    removed = recommender.forget_user(user)
+    out.record({"removed": removed}, f"Deleted {removed:,} ratings. The next refresh removes their influence.")
+
+
+@command()
+@click.argument("what", type=click.Choice(["ratings", "items", "clusters", "similarities", "weights"]))
+@click.argument("file", default="-")
+def export(recommender: Recommender, out: Output, what: str, file: str) -> None:
+    """Write a table to a .csv or .parquet FILE, or to standard output."""
+    rows = recommender.export(what, file)
+    if file != "-":
+        out.record({"rows": rows}, f"Wrote {rows:,} rows to {file}.")

@@ -1,0 +1,159 @@
+"""Commands that build, refresh and judge the model."""
+
+import logging
+import signal
+import threading
+from typing import Any
+
+import click
+
+from itemcf_db.cli.options import command, given
+from itemcf_db.cli.output import Output
+from itemcf_db.recommender import Recommender
+from itemcf_db.results import Build, Evaluation
+from itemcf_db.settings import Settings
+
+SPLIT = (
+    click.Option(["--split"], type=click.Choice(["random", "time", "last"]), help="Default: random."),
+    click.Option(["-n", "--n"], type=int, help="The length of the lists. Default: 10."),
+    click.Option(["--relevant"], type=float, help="The least test rating that counts as a hit."),
+)
+
+
+def _setting_options() -> list[click.Option]:
+    """One flag per setting. Values stay text here, and Settings checks them."""
+    options = []
+    for name, field in Settings.model_fields.items():
+        flag = f"--{name.replace('_', '-')}"
+        if field.annotation is bool:
+            options.append(click.Option([f"{flag}/--no-{flag[2:]}"], help=field.description))
+        else:
+            schema = Settings.model_json_schema()["properties"][name]
+            choices = schema.get("anyOf", [schema])[0].get("enum")
+            options.append(click.Option([flag], metavar="|".join(choices or ["NUMBER"]), help=field.description))
+    return options
+
+
+def _value(text: Any) -> Any:
+    return None if str(text).lower() == "none" else text
+
+
+def _typed(flags: dict[str, Any]) -> dict[str, Any]:
+    """The flags that were typed, with `none` read as None except where it names a centring."""
+    return {name: value if name == "centering" else _value(value) for name, value in given(flags).items()}
+
+
+def report_build(out: Output, done: Build) -> None:
+    took = f"in {done.seconds['total']:.1f} s"
+    summaries = {
+        "none": "Nothing has changed since the last refresh.",
+        "refresh": f"Took in {done.changes:,} changes and recomputed {done.recomputed_items:,} items {took}.",
+        "build": f"Built on {done.ratings:,} ratings ({done.settings['feedback']}) by {done.users:,} users {took}: "
+        f"{done.items:,} items in {done.settings['clusters']:,} clusters, preset {done.settings['preset']}.",
+    }
+    out.record(done, f"A full build, because {done.reason}." if done.reason else "", summaries[done.kind])
+
+
+@command(*_setting_options())
+@click.option("--threads", type=int, help="Default: every core.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run the blocks on this Dask cluster.")
+def build(recommender: Recommender, out: Output, **flags: Any) -> None:
+    """Build and publish a model. With no settings, repeat the last build's."""
+    report_build(out, recommender.build(**_typed(flags)))
+
+
+@command()
+@click.option(
+    "--auto-build/--no-auto-build", default=True, help="Build in full where that is cheaper or drift is high."
+)
+def refresh(recommender: Recommender, out: Output, auto_build: bool) -> None:
+    """Recompute what new ratings have made stale."""
+    report_build(out, recommender.refresh(auto_build=auto_build))
+
+
+@command()
+@click.option("--poll", type=float, default=30, show_default=True, help="Seconds between looks when no NOTIFY comes.")
+@click.option("--batch", type=float, default=1, show_default=True, help="Seconds to gather a burst of changes.")
+def worker(recommender: Recommender, out: Output, poll: float, batch: float) -> None:
+    """Refresh whenever ratings change, until SIGTERM or Ctrl-C."""
+    stop = threading.Event()
+
+    def finish(number: int, _: object) -> None:
+        signal.signal(number, signal.SIG_DFL)  # a second signal ends a refresh at once, which is safe too
+        threading.Thread(target=stop.set).start()  # this thread may be holding the event's lock
+
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, finish)
+    for handler in logging.getLogger("itemcf_db").handlers:
+        handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
+    recommender.worker(stop, poll=poll, batch=batch)
+
+
+@command(*SPLIT, *_setting_options())
+@click.option("--test", metavar="FILE", help="Test on these ratings instead of a split.")
+@click.option("--test-share", type=float, help="For the random and time splits. Default: 0.2.")
+@click.option("--last", type=int, help="Ratings held out per user by --split last. Default: 1.")
+@click.option("--folds", type=int, help="Cross-validate instead.")
+@click.option("--max-users", metavar="NUMBER", help="Test on a sample of users; none takes all. Default: 10000.")
+def evaluate(recommender: Recommender, out: Output, **flags: Any) -> None:
+    """Measure accuracy on held-out ratings, beside two baselines."""
+    chosen = _typed(flags)
+    if chosen.get("max_users"):
+        chosen["max_users"] = click.INT(chosen["max_users"])
+    result = recommender.evaluate(**chosen)
+    if out.format == "json":
+        out.record(result)
+        return
+    out.rows(
+        _metric_rows(result),
+        f"{result.test_ratings:,} test ratings; lists of {result.n} for {result.ranked_users:,} users",
+    )
+    if out.format == "table":
+        out.rows(result.by_history, "By ratings in the user's history")
+        out.say("")
+        out.say("Seconds: " + ", ".join(f"{stage} {seconds:.1f}" for stage, seconds in result.seconds.items()))
+
+
+def _metric_rows(result: Evaluation) -> list[dict[str, Any]]:
+    names = [*result.intervals, *["coverage"] * bool(result.n)]
+    return [
+        {"metric": name, "model": getattr(result, name)}
+        | dict(zip(("low_95", "high_95"), result.intervals.get(name, (None, None)), strict=True))
+        | {who: scores.get(name) for who, scores in result.baselines.items()}
+        for name in names
+    ]
+
+
+@command(*SPLIT, *_setting_options())
+@click.option(
+    "--metric",
+    type=click.Choice(["ndcg", "precision", "recall", "hit_rate", "rmse", "mae"]),
+    help="Default: ndcg.",
+)
+@click.option("--seconds", type=float, help="The time budget. Default: 120.")
+@click.option("--grid", multiple=True, metavar="SETTING=A,B", help="Try just these values. Repeatable.")
+@click.option("--apply", is_flag=True, help="Build with the winner.")
+def tune(recommender: Recommender, out: Output, grid: tuple[str, ...], **flags: Any) -> None:
+    """Search for better settings. Ctrl-C keeps the best so far."""
+    entries = ((name.replace("-", "_"), values.split(",")) for name, _, values in (e.partition("=") for e in grid))
+    lists = {name: values if name == "centering" else list(map(_value, values)) for name, values in entries}
+    result = recommender.tune(grid=lists or None, **_typed(flags))
+    flags_to_type = [
+        f"--{'no-' * (value is False)}{name.replace('_', '-')}"
+        + f" {str(value).lower()}" * (not isinstance(value, bool))
+        for name, value in (result.settings or {"preset": "tuned"}).items()
+    ]
+    out.record(
+        result,
+        f"Tried {len(result.trials)} settings{', then was interrupted' * result.interrupted}.",
+        f"On unseen ratings, {result.metric} is {result.score:.4f} with the winner and {result.default_score:.4f} "
+        "with the starting settings.",
+        f"{'Built as' if result.applied else 'To use the winner'}: itemcf build {' '.join(flags_to_type)}",
+    )
+
+
+@command()
+@click.argument("file", default="itemcf-report.html")
+def report(recommender: Recommender, out: Output, file: str) -> None:
+    """Write one HTML FILE about the data, the accuracy and the clusters."""
+    out.record({"path": recommender.report(file)}, f"Wrote {file}.")

@@ -1,0 +1,124 @@
+"""Prints results as tables, JSON or CSV, and progress on a terminal's stderr."""
+
+import csv
+import json
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, is_dataclass
+from datetime import datetime
+from typing import Any
+
+from itemcf_db.safe_text import for_spreadsheet, for_terminal
+
+
+class ProgressBar:
+    """Appears at the first report, so commands that report nothing do not pay for it."""
+
+    def __init__(self) -> None:
+        self._bar: Any = None
+
+    def report(self, stage: str, done: int, total: int | None) -> None:
+        if not sys.stderr.isatty():
+            return
+        if self._bar is None:
+            from rich.console import Console
+            from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
+
+            columns = BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+            self._bar = Progress(
+                "{task.description}",
+                *columns,
+                console=Console(stderr=True),
+                transient=True,
+                redirect_stdout=False,
+            )
+            self._bar.add_task(stage, total=None)
+            self._bar.start()
+        self._bar.tasks[0].total = total
+        self._bar.update(0, description=stage, completed=done)
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.stop()
+            self._bar = None
+
+
+@contextmanager
+def progress_bar() -> Iterator[ProgressBar]:
+    bar = ProgressBar()
+    try:
+        yield bar
+    finally:
+        bar.close()
+
+
+@dataclass(frozen=True)
+class Output:
+    format: str
+    bar: ProgressBar
+
+    def say(self, text: str) -> None:
+        """Words for a person. They go to stderr when stdout is for a program."""
+        self.bar.close()
+        print(for_terminal(text), file=sys.stdout if self.format == "table" else sys.stderr)
+
+    def record(self, record: Any, *summary: str) -> None:
+        """One result: the summary for a person, or the whole of it for a program."""
+        self.bar.close()
+        if self.format == "json":
+            _print_json(_plain(record))
+        elif self.format == "csv" or not summary:
+            self.rows([record])
+        else:
+            for line in filter(None, summary):
+                self.say(line)
+
+    def rows(self, records: Iterable[Any], title: str | None = None, columns: Sequence[str] = ()) -> None:
+        """`columns` is the header to show if there are no rows."""
+        listed = list(map(_plain, records))
+        self.grid(list(listed[0] if listed else columns), [list(row.values()) for row in listed], title)
+
+    def grid(self, names: list[str], rows: Sequence[Sequence[Any]], title: str | None = None) -> None:
+        self.bar.close()
+        if self.format == "json":
+            _print_json([dict(zip(names, row, strict=True)) for row in rows])
+        elif self.format == "csv":
+            csv.writer(sys.stdout, lineterminator="\n").writerows(map(_csv_cell, row) for row in (names, *rows))
+        else:
+            _print_table(names, rows, title)
+
+
+def _plain(record: Any) -> Mapping[str, Any]:
+    return asdict(record) if is_dataclass(record) and not isinstance(record, type) else dict(record)
+
+
+def _print_json(value: Any) -> None:
+    print(json.dumps(value, indent=2, default=lambda v: v.isoformat() if isinstance(v, datetime) else str(v)))
+
+
+def _csv_cell(value: Any) -> Any:
+    value = for_spreadsheet(json.dumps(value, default=str) if isinstance(value, dict | list) else value)
+    return for_terminal(value) if isinstance(value, str) and sys.stdout.isatty() else value
+
+
+def _print_table(names: list[str], rows: Sequence[Sequence[Any]], title: str | None) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    def cell(value: Any) -> Text:
+        return Text("" if value is None else f"{value:.4f}" if isinstance(value, float) else for_terminal(str(value)))
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    shown = [at for at, name in enumerate(names) if name != "title" or any(row[at] for row in rows)]
+    for at in shown:
+        numeric = any(isinstance(row[at], int | float) for row in rows)
+        table.add_column(cell(names[at]), justify="right" if numeric else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(cell(row[at]) for at in shown))
+    console = Console(width=None if sys.stdout.isatty() else 10_000)
+    if title:
+        console.print(Text(f"\n{for_terminal(title)}", style="bold"))
+    console.print(table)

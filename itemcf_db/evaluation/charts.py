@@ -1,0 +1,122 @@
+"""The report's figures, as inline SVG."""
+
+import io
+import warnings
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.figure import Figure
+from scipy import sparse
+from sklearn.manifold import TSNE
+from sklearn.preprocessing import normalize
+
+from itemcf_db.results import Evaluation
+from itemcf_db.safe_text import for_terminal
+
+BLUE, GREY = "#2f6db3", "#b4bac2"
+LABELLED_CLUSTERS = 24
+STYLE: Any = {
+    "svg.fonttype": "none",
+    "text.parse_math": False,
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "figure.constrained_layout.use": True,
+}
+
+
+@matplotlib.rc_context(STYLE)
+def data_shape(histograms: dict[str, list[tuple[Any, ...]]]) -> str:
+    figure = Figure(figsize=(10, 2.4))
+    for axes, (title, bins) in zip(figure.subplots(1, len(histograms)), histograms.items(), strict=True):
+        places, every = np.arange(len(bins)), 1 + len(bins) // 9
+        axes.bar(places, [count for _, count in bins], color=BLUE)
+        axes.set_xticks(places[::every], [f"{value:g}" for value, _ in bins][::every])
+        axes.set_title(title, loc="left")
+    return _svg(figure)
+
+
+@matplotlib.rc_context(STYLE)
+def accuracy(evaluation: Evaluation) -> str:
+    panels = [
+        (name, title, who)
+        for name, title, who in (
+            ("rmse", "RMSE (lower is better)", "bias_only"),
+            ("ndcg", f"nDCG@{evaluation.n} (higher is better)", "most_popular"),
+            ("hit_rate", f"Hit rate at {evaluation.n} (higher is better)", "most_popular"),
+        )
+        if getattr(evaluation, name) is not None
+    ]
+    figure = Figure(figsize=(10, 1.5))
+    for axes, (name, title, who) in zip(figure.subplots(1, len(panels)), panels, strict=True):
+        value, (low, high) = getattr(evaluation, name), evaluation.intervals[name]
+        bars = axes.barh(
+            [who.replace("_", " "), "this model"],
+            [evaluation.baselines[who][name], value],
+            color=[GREY, BLUE],
+        )
+        axes.hlines(1, low, high, color="black")
+        axes.bar_label(bars, fmt="%.3f", padding=12)
+        axes.margins(x=0.3)
+        axes.set_title(title, loc="left")
+    return _svg(figure)
+
+
+@matplotlib.rc_context(STYLE)
+def cluster_map(items: list[tuple[Any, ...]]) -> str:
+    """Items that share top-N weights, or a cluster, lie close together."""
+    _, names, ratings, clusters, *_ = map(np.array, zip(*(item[:4] for item in items), strict=True))
+    points = _layout(items, clusters)
+    figure = Figure(figsize=(10, 6))
+    axes = figure.subplots()
+    axes.scatter(
+        points[:, 0],
+        points[:, 1],
+        s=8 + 70 * ratings / ratings.max(),
+        c=[colour(c) for c in clusters],
+        linewidths=0,
+        alpha=0.8,
+    )
+    placed: list[Any] = []
+    span = np.maximum(np.ptp(points, axis=0), 1e-9)
+    for cluster in list(dict.fromkeys(clusters.tolist()))[:LABELLED_CLUSTERS]:
+        members = np.flatnonzero(clusters == cluster)
+        centre = np.median(points[members], axis=0)
+        if all((np.abs(centre - other) / span > (0.2, 0.04)).any() for other in placed):
+            placed.append(centre)
+            label = f"{cluster}: {for_terminal(names[members[0]])[:30]}"
+            axes.annotate(
+                label,
+                centre,
+                ha="center",
+                bbox={"fc": "white", "ec": colour(cluster), "alpha": 0.85, "pad": 2},
+            )
+    axes.set_axis_off()
+    return _svg(figure)
+
+
+def colour(cluster: int) -> str:
+    return matplotlib.colors.to_hex(matplotlib.colormaps["tab20"]((2 * cluster + cluster // 10) % 20))
+
+
+def _layout(items: list[tuple[Any, ...]], clusters: Any) -> Any:
+    if len(items) < 5:
+        return np.column_stack([np.arange(len(items)), clusters]).astype(float)
+    place = {item[0]: number for number, item in enumerate(items)}
+    links = sparse.lil_array((len(items), len(items)))
+    for number, (*_, neighbors, weights) in enumerate(items):
+        for neighbor, weight in zip(neighbors, weights, strict=True):
+            if weight > 0 and neighbor in place:
+                links[number, place[neighbor]] = weight
+    direct = normalize((links + links.T).toarray())
+    features = np.hstack([normalize(direct @ direct + direct), 0.5 * (clusters[:, None] == np.unique(clusters))])
+    return TSNE(perplexity=min(30, len(items) / 4), init="random", max_iter=500, random_state=0).fit_transform(features)
+
+
+def _svg(figure: Figure) -> str:
+    text = io.StringIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # the browser draws the text, with its own fonts
+        figure.savefig(text, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+    return text.getvalue()[text.getvalue().index("<svg") :]
