@@ -1,0 +1,74 @@
+import os
+import uuid
+from pathlib import Path
+
+import psycopg
+import pytest
+from hypothesis import HealthCheck, settings
+from support import new_server
+
+from itemcf_db import Recommender
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def server():
+    # Crashes are tested on servers of their own, so this one need not wait for the disk.
+    with new_server("fsync = off", "wal_level = replica", "max_wal_senders = 4") as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def url(server):
+    return server.url
+
+
+@pytest.fixture(autouse=True)
+def own_environment(monkeypatch, tmp_path):
+    """No test can reach the developer's own database or leave files in the checkout."""
+    for name in ("ITEMCF_DATABASE_URL", "ITEMCF_SCHEMA"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("ITEMCF_HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def rec(url):
+    with Recommender(url, f"t{uuid.uuid4().hex[:12]}") as recommender:
+        yield recommender
+
+
+@pytest.fixture
+def connect(url, rec):
+    """Opens plain connections that have the recommender's schema on their search path."""
+    opened = []
+
+    def open_one(autocommit=True):
+        opened.append(psycopg.connect(url, autocommit=autocommit, options=f"-c search_path={rec.schema},public"))
+        return opened[-1]
+
+    yield open_one
+    for connection in opened:
+        connection.close()
+
+
+@pytest.fixture
+def sql(connect):
+    connection = connect()
+
+    def run(statement, *parameters):
+        cursor = connection.execute(statement, parameters or None)
+        return cursor.fetchall() if cursor.description else None
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not os.environ.get("ITEMCF_TEST_DATA"):
+        pytest.skip("ITEMCF_TEST_DATA does not name a folder of public data")
+    return Path(os.environ["ITEMCF_TEST_DATA"])

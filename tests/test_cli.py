@@ -1,0 +1,106 @@
+import json
+import os
+import pty
+import shlex
+import subprocess
+import sys
+from dataclasses import asdict
+
+import pytest
+from click.testing import CliRunner
+from support import ITEMCF, taste_ratings
+
+from itemcf_db.cli import main
+
+CSV = "user,item,rating\n" + "".join(f"{user},{item},{rating}\n" for user, item, rating in taste_ratings())
+
+
+@pytest.fixture
+def itemcf(url, rec, monkeypatch):
+    monkeypatch.setenv("ITEMCF_DATABASE_URL", url)
+    monkeypatch.setenv("ITEMCF_SCHEMA", rec.schema)
+
+    def run(line, input=None, status=0):
+        result = CliRunner().invoke(main, shlex.split(line), input=input, catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return json.loads(result.stdout) if "--json" in line else result.output
+
+    return run
+
+
+def test_the_commands_give_pythons_numbers(itemcf, rec, tmp_path):
+    assert "user = user, item = item, rating = rating" in itemcf("load -", CSV)
+    built = itemcf("build --preset clustered --no-within-cluster --neighbors none --centering none --clusters 3 --json")
+    assert {"read", "clusters", "neighbors", "weights", "publish"} <= built["seconds"].keys()
+    assert [built["settings"][name] for name in ("within_cluster", "neighbors", "centering")] == [False, None, "none"]
+    assert itemcf("build --json")["settings"] == built["settings"]
+    assert itemcf("predict 1 2 --json") == asdict(rec.predict(1, 2))
+    for line, rows in {
+        "recommend 1 -n 3 --exclude 4 --exclude 7 --no-fill": rec.recommend(1, 3, exclude=[4, 7], fill=False),
+        "recommend --basket 1=5 --basket 2": rec.recommend_for({1: 5, 2: None}),
+        "similar 1": rec.similar_items(1),
+        "explain 1 2": rec.explain_prediction(1, 2),
+        "explain 1 4 --recommendation": rec.explain_recommendation(1, 4),
+    }.items():
+        assert rows and itemcf(f"{line} --json") == list(map(asdict, rows))
+    (tmp_path / "pairs.csv").write_text("2,1\n1,2\n2,1\n")
+    assert itemcf("predict --pairs pairs.csv --json")[1]["prediction"] == rec.predict(1, 2).rating
+    assert [row["user_id"] for row in itemcf("recommend 2 1 -n 1 --json")] == [2, 1]
+    assert itemcf("recommend --all -n 2 --output all.csv --json") == {"rows": 120}
+    assert itemcf(f"sql 'SELECT {rec.schema}.predict(1, 2) AS p' --json") == [{"p": rec.predict(1, 2).rating}]
+    assert itemcf("evaluate --max-users 30 --json")["rmse"] == rec.evaluate(max_users=30).rmse
+    assert "most_popular" in itemcf("evaluate")
+    assert "itemcf build --preset clustered" in itemcf("tune --grid ridge=10,30")
+    itemcf("rate 1 500 -1")
+    assert "Pending   1 changes" in itemcf("status")
+    assert "A full build, because" in itemcf("refresh")
+    assert itemcf("unrate 1 500 --json") == {"removed": 1} and itemcf("forget 1 --json") == {"removed": 12}
+    assert itemcf("export ratings").count("\n") == 709
+    assert itemcf("drop --json")["dropped"]
+
+
+def test_errors_are_one_message(itemcf):
+    assert itemcf("predict 1 2", status=1).startswith("Error: There is no recommender")
+    assert "There is no file nothing.csv" in itemcf("load nothing.csv", status=1)
+    assert "neighbors='many' is not valid" in itemcf("build --neighbors many", status=1)
+    assert "syntax error" in itemcf("sql SELEC", status=1)
+
+
+def test_titles_are_never_markup_escapes_or_formulas(itemcf, rec):
+    rec.load(taste_ratings())
+    rec.load_items([(item, "=[bold]x[/] :smile: \x1b[31m") for item in range(1, 41)])
+    rec.build()
+    assert "=[bold]x[/] :smile: \\x1b[31m" in itemcf("recommend 1")
+    assert ",'=[bold]" in itemcf("recommend 1 --csv")
+
+
+def test_drop_asks_on_a_terminal(itemcf, rec):
+    rec.load(taste_ratings())
+    for answer, left in ((b"n\n", 720), (b"y\n", 0)):
+        keyboard, terminal = pty.openpty()
+        os.write(keyboard, answer)
+        assert b"720 ratings?" in subprocess.run([*ITEMCF, "drop"], stdin=terminal, capture_output=True).stderr
+        assert rec.status().ratings == left
+
+
+def test_sql_opens_psql(itemcf):
+    assert "(1 row)" in subprocess.run([*ITEMCF, "sql"], input="SELECT 1;", capture_output=True, text=True).stdout
+
+
+def test_the_demo_keeps_to_its_own_schema(itemcf, rec):
+    rec.load(taste_ratings())
+    shown = itemcf("demo")
+    assert all(words in shown for words in ("made up", "because they like", "itemcf load ratings.csv"))
+    assert "would replace" in itemcf(f"demo --schema {rec.schema}", status=1)
+    assert rec.status().ratings == 720
+
+
+def test_serving_imports_nothing_heavy(itemcf, rec):
+    rec.load(taste_ratings())
+    rec.build()
+    traced = subprocess.run(
+        [sys.executable, "-X", "importtime", *ITEMCF[1:], "predict", "1", "2"], capture_output=True, text=True
+    )
+    imported = {line.split("|")[-1].strip() for line in traced.stderr.splitlines()}
+    assert "neighbors" in traced.stdout and "psycopg" in imported
+    assert not imported & {"numba", "scipy", "sklearn", "numpy", "pyarrow", "duckdb", "alembic", "pydantic"}

@@ -1,0 +1,72 @@
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import psycopg
+import pytest
+from support import ITEMCF, S, kill_server
+
+from itemcf_db import ItemCFError, Recommender
+from itemcf_db.store import programs
+from itemcf_db.store.private_server import PrivateServer
+
+
+@pytest.fixture
+def private(tmp_path, monkeypatch):
+    monkeypatch.setenv("ITEMCF_HOME", str(tmp_path / "it's a long path" / ("é" * 60)))
+    yield PrivateServer()
+    PrivateServer().stop()
+
+
+def test_two_first_starts_make_one_private_server(private, tmp_path):
+    modes = [folder.stat().st_mode for folder in (tmp_path, *tmp_path.parents)]
+    starts = [subprocess.Popen([*ITEMCF, "db", "url"], stdout=-1, stderr=-1, text=True) for _ in range(2)]
+    (first, said), (second, also_said) = (start.communicate() for start in starts)
+    assert first == second and (said + also_said).count("Started a private PostgreSQL") == 1
+    with psycopg.connect(first.strip()) as connection:
+        assert connection.execute(
+            "SELECT current_setting('listen_addresses'), current_setting('fsync')"
+        ).fetchone() == ("", "on")
+        assert Path(connection.info.host).stat().st_mode & 0o077 == 0
+    assert [folder.stat().st_mode for folder in (tmp_path, *tmp_path.parents)] == modes
+
+
+def test_data_outlasts_stops_crashes_and_bad_pid_files(private):
+    rec = Recommender()
+    rec.load(S)
+    assert [private.stop(), private.stop()] == [True, False]
+    assert rec.status().ratings == 7
+    for pid_file in ("", f"{os.getpid()}\n"):
+        kill_server(private)
+        (private.data / "postmaster.pid").write_text(pid_file)
+        assert rec.status().ratings == 7
+    shutil.rmtree(psycopg.conninfo.conninfo_to_dict(private.url)["host"])  # as a cleaner of /tmp might
+    assert Recommender().status().ratings == 7
+
+
+def test_data_of_another_major_version_is_a_clear_error(private):
+    private.data.mkdir(parents=True)
+    (private.data / "PG_VERSION").write_text("99\n")
+    with pytest.raises(ItemCFError, match="PostgreSQL 99, whose programs are not on this machine"):
+        Recommender().status()
+
+
+def test_upgrade_to_a_newer_major_version(private, monkeypatch):
+    newer = os.environ.get("ITEMCF_TEST_NEWER_POSTGRES") or pytest.skip("ITEMCF_TEST_NEWER_POSTGRES is not set")
+    monkeypatch.setenv("PATH", f"{newer}:{os.environ['PATH']}")
+    versions = programs.installations()
+    rec = Recommender()
+    with monkeypatch.context() as only_the_oldest:
+        only_the_oldest.setattr(programs, "installations", lambda: {min(versions): versions[min(versions)]})
+        rec.load(S)
+        rec.build()
+        before = rec.recommend("u3")
+        assert private.upgrade() is None
+    old_copy = private.upgrade()
+    assert [int((folder / "PG_VERSION").read_text()) for folder in (old_copy, private.data)] == [
+        min(versions),
+        max(versions),
+    ]
+    assert rec.recommend("u3") == before
+    private.stop()
