@@ -12,6 +12,7 @@ from sqlalchemy import Engine
 
 from itemcf_db.errors import ItemCFError
 from itemcf_db.ids import ID_TYPES, MAX_RATING, Id, IdType, to_id, to_ids
+from itemcf_db.inputs.columns import Choice, Wanted
 from itemcf_db.progress import Progress, silent
 from itemcf_db.results import (
     Build,
@@ -24,13 +25,12 @@ from itemcf_db.results import (
     Status,
     Tuning,
 )  # fmt: skip
-from itemcf_db.store import follow, grants, schema, serving, status, writes
+from itemcf_db.store import grants, schema, serving, status, writes
 from itemcf_db.store.database import Database
 from itemcf_db.store.schema import Shape
 
 P = ParamSpec("P")
 R = TypeVar("R")
-Column = str | int | bool | None
 
 
 class Filters(TypedDict, total=False):
@@ -127,12 +127,12 @@ class Recommender:
 
     def load(
         self, source: Any = None, *, query: str | None = None,
-        user: Column = None, item: Column = None, rating: Column = None, time: Column = None,
+        user: Choice = None, item: Choice = None, rating: Choice = None, time: Choice = None,
         dates: str | None = None, encoding: str | None = None,
         skip_bad: bool = False, rejects: str | Path | None = None, dry_run: bool = False,
     ) -> Load:  # fmt: skip
         """Load ratings, all or nothing, from paths, a frame, tuples or a `query` on the same database."""
-        from itemcf_db.jobs.load import Loader, Wanted
+        from itemcf_db.jobs.load import Loader
 
         if (source is None) == (query is None):
             raise ItemCFError("Give either something to load, or a query.")
@@ -142,18 +142,18 @@ class Recommender:
         return loader.ratings(source, wanted, dates) if query is None else loader.query(query, wanted)
 
     def load_items(
-        self, source: Any, *, item: Column = None, title: Column = None, tags: Column = None, available: Column = None,
+        self, source: Any, *, item: Choice = None, title: Choice = None, tags: Choice = None, available: Choice = None,
         encoding: str | None = None, skip_bad: bool = False, rejects: str | Path | None = None, dry_run: bool = False,
     ) -> Load:  # fmt: skip
         """Load titles, tags and availability. Columns that the source lacks are left as they are."""
-        from itemcf_db.jobs.load import Loader, Wanted
+        from itemcf_db.jobs.load import Loader
 
         loader = Loader(self._database, self._progress, skip_bad, rejects, dry_run, encoding)
         return loader.items(source, Wanted.items(item=item, title=title, tags=tags, available=available))
 
     def follow(self, table: str, *, user: str, item: str, rating: str | None = None, time: str | None = None) -> Load:
         """Copy a table of your own, and keep the ratings in step with it."""
-        from itemcf_db.jobs.load import Loader, Wanted
+        from itemcf_db.jobs.load import Loader
 
         wanted = Wanted.ratings(user=user, item=item, rating=rating or False, time=time or False)
         self._known_shape = None
@@ -161,6 +161,8 @@ class Recommender:
 
     def unfollow(self) -> bool:
         """Remove the triggers and keep the ratings. Returns whether a table was being followed."""
+        from itemcf_db.store import follow
+
         self._fresh_shape()
         return follow.stop(self._database)
 

@@ -18,7 +18,9 @@ BEGIN
 
     WITH counted AS (
         INSERT INTO itemcf.followed_rows AS f (user_id, item_id, rating, rated_at, copies)
-        SELECT c.user_id, c.item_id, c.rating, c.rated_at, sum(c.copies)
+        -- Unusable rows are counted per backend, so that their writers do not queue for one counter.
+        SELECT c.user_id, c.item_id, CASE WHEN c.user_id IS NULL THEN pg_backend_pid() % 4096 ELSE c.rating END,
+               c.rated_at, sum(c.copies)
         FROM unnest(changes) WITH ORDINALITY c
         GROUP BY 1, 2, 3, 4 ORDER BY max(c.ordinality)
         ON CONFLICT ON CONSTRAINT followed_rows_key DO UPDATE

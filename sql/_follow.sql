@@ -31,15 +31,20 @@ BEGIN
                 SELECT array_agg(itemcf._only(to_jsonb(source.*), TG_ARGV)) INTO added FROM new_rows source;
             END IF;
         END IF;
-        SELECT array_agg((net.user_id, net.item_id, net.rating, net.rated_at, net.copies)::itemcf.followed_change
-                         ORDER BY net.place)
-        INTO changes
-        FROM (SELECT parsed.*, max(given.place) AS place,
-                     sum(CASE WHEN given.place <= cardinality(removed) THEN -1 ELSE 1 END) AS copies
-              FROM unnest(removed || added) WITH ORDINALITY given(source, place),
-                   itemcf._followed_rating(given.source, TG_ARGV[0], TG_ARGV[1], TG_ARGV[2], TG_ARGV[3]) parsed
-              GROUP BY 1, 2, 3, 4) net
-        WHERE net.copies <> 0;
+        BEGIN
+            SELECT array_agg((net.user_id, net.item_id, net.rating, net.rated_at, net.copies)::itemcf.followed_change
+                             ORDER BY net.place)
+            INTO changes
+            FROM (SELECT parsed.*, max(given.place) AS place,
+                         sum(CASE WHEN given.place <= cardinality(removed) THEN -1 ELSE 1 END) AS copies
+                  FROM unnest(removed || added) WITH ORDINALITY given(source, place),
+                       itemcf._followed_rating(given.source, TG_ARGV[0], TG_ARGV[1], TG_ARGV[2], TG_ARGV[3]) parsed
+                  GROUP BY 1, 2, 3, 4) net
+            WHERE net.copies <> 0;
+        EXCEPTION WHEN data_exception THEN  -- the time column no longer holds times
+            changes := ARRAY[(NULL, NULL, NULL, NULL, coalesce(cardinality(added), 0) - coalesce(cardinality(removed), 0))
+                             ::itemcf.followed_change];
+        END;
     END IF;
     IF changes IS NULL THEN
         RETURN NULL;
@@ -47,6 +52,7 @@ BEGIN
 
     BEGIN
         IF EXISTS (SELECT FROM itemcf.followed WHERE copied) THEN
+            PERFORM itemcf._apply_backlog() WHERE EXISTS (SELECT FROM itemcf.follow_backlog);
             PERFORM itemcf._apply_followed(changes);
             RETURN NULL;
         END IF;
@@ -54,6 +60,7 @@ BEGIN
         NULL;
     END;
     INSERT INTO itemcf.follow_backlog SELECT unnest(changes);
+    PERFORM itemcf._notify();
     RETURN NULL;
 END
 $$;

@@ -12,8 +12,7 @@ BEGIN
     DELETE FROM itemcf.followed_rows f WHERE f.user_id = rater;
     DELETE FROM itemcf.follow_backlog b WHERE (b.change).user_id = rater;
     INSERT INTO itemcf.changes (ratings) VALUES (0);
-    PERFORM pg_notify('itemcf', n.nspname)
-    FROM pg_type t JOIN pg_namespace n ON n.oid = t.typnamespace WHERE t.oid = pg_typeof(rater);
+    PERFORM itemcf._notify();
     RETURN removed;
 END
 $$;

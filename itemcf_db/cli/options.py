@@ -38,7 +38,7 @@ def command(*extra: click.Parameter, **settings: Any) -> Decorator:
             ):
                 function(recommender, Output("json" if as_json else "csv" if as_csv else "table", bar), **flags)
 
-        made = click.command(function.__name__.replace("_", "-"), **settings)(run)
+        made: click.Command = click.command(function.__name__.replace("_", "-"), **settings)(run)
         made.params += [*extra, *FORMATS, *CONNECTION]
         return made
 

@@ -88,7 +88,7 @@ def cluster_map(items: list[tuple[Any, ...]]) -> str:
             label = f"{cluster}: {for_terminal(names[members[0]])[:30]}"
             axes.annotate(
                 label,
-                centre,
+                tuple(centre),
                 ha="center",
                 bbox={"fc": "white", "ec": colour(cluster), "alpha": 0.85, "pad": 2},
             )

@@ -110,7 +110,7 @@ def divide(rows: Rows, given: Rows | None, plan: Plan, seed: int) -> Iterator[tu
 
 
 def pair_keys(users: Array, items: Array) -> Array:
-    return users.astype(np.int64) << 32 | items
+    return np.asarray(users.astype(np.int64) << 32 | items)
 
 
 def _numbered(ids: pa.Array, known: pa.Array) -> Array:

@@ -4,11 +4,15 @@ from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic
 
 P = ParamSpec("P")
 R = TypeVar("R")
+
+whole = cast(Callable[[Any], int], np.int64)
+"""Numba compiles a callee afresh for each integer type and each literal. This makes them all one."""
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:

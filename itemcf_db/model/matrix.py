@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from itemcf_db.arrays import Array, Ratings, offsets
-from itemcf_db.model.compiled import kernel, prefetch
+from itemcf_db.model.compiled import kernel, prefetch, whole
 from itemcf_db.model.executor import Executor
 
 COMPACT_FROM = 2_000_000  # ratings; below this, speed is no reason to give up 64-bit values
@@ -186,7 +186,7 @@ def _look_up(
     products = np.empty(counts.sum())
     filled = 0
     for request in range(len(rows)):
-        row = np.int64(rows[request])
+        row = whole(rows[request])
         if request == 0 or row != rows[request - 1]:
             accumulate(matrix, row, left, right, 0.0, sums)
         for column in columns[starts[request] : starts[request] + counts[request]]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from itemcf_db.arrays import Array, ItemStats, Pairs
-from itemcf_db.model.compiled import kernel
+from itemcf_db.model.compiled import kernel, whole
 from itemcf_db.model.executor import Executor
 from itemcf_db.model.matrix import Arranged, Matrix, Values, accumulate, drain
 from itemcf_db.model.shortlists import Shortlists, make_key, push, score_of
@@ -101,8 +101,8 @@ def _search_block(matrix: Matrix, search: Search, low: int, high: int, floors: A
         np.empty(size, np.float32),
         np.empty(size, np.float32),
     )
-    similar, overlapping = _no_offers(np.int64(0)), _no_offers(np.int64(0))
-    similar_count = overlapping_count = np.int64(0)
+    similar, overlapping = _no_offers(whole(0)), _no_offers(whole(0))
+    similar_count = overlapping_count = whole(0)
     for row in range(low, high):
         accumulate(matrix, row, search.vectors, search.vectors, TALLY, sums)
         found = drain(matrix, row, TALLY * (search.min_support - 0.5), sums, others, totals)
@@ -139,8 +139,8 @@ def _search_block(matrix: Matrix, search: Search, low: int, high: int, floors: A
 @kernel
 def _select(
     labels: Array, row: int, others: Array, forward: Array, backward: Array, supports: Array,
-    floors: Array, limit: int, offers: Offers, count: np.int64,
-) -> tuple[Offers, np.int64]:  # fmt: skip
+    floors: Array, limit: int, offers: Offers, count: int,
+) -> tuple[Offers, int]:  # fmt: skip
     """Add the row's best `limit` others to the offers, and the row itself to each list that it can enter."""
     if count + 2 * len(others) > len(offers[0]):
         larger = _no_offers(2 * (count + 2 * len(others)))
@@ -148,10 +148,10 @@ def _select(
             larger[0][at], larger[1][at], larger[2][at] = offers[0][at], offers[1][at], offers[2][at]
         offers = larger
     items, keys, payloads = offers
-    kept = np.int64(0)
+    kept = whole(0)
     # The previous row's floor is a good guess at this one's, and spares the heap most of its work.
     for guess in (np.float32(0.85) * floors[row - 1], LEAST):
-        kept, floor = np.int64(0), max(guess, LEAST)
+        kept, floor = whole(0), max(guess, LEAST)
         for at in range(len(others)):
             if forward[at] >= floor:
                 key = make_key(forward[at], labels[others[at]])
@@ -171,10 +171,10 @@ def _select(
 
 
 @kernel
-def _no_offers(capacity: np.int64) -> Offers:
+def _no_offers(capacity: int) -> Offers:
     return np.empty(capacity, np.int32), np.empty(capacity, np.uint64), np.empty(capacity, np.int32)
 
 
 @kernel
-def _first(offers: Offers, count: np.int64) -> Offers:
+def _first(offers: Offers, count: int) -> Offers:
     return offers[0][:count], offers[1][:count], offers[2][:count]

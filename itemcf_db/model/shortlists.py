@@ -1,11 +1,9 @@
 """Keeps each item's best few neighbours out of a stream of offers, in bounded memory."""
 
-from typing import Any
-
 import numpy as np
 
 from itemcf_db.arrays import Array, Pairs, offsets
-from itemcf_db.model.compiled import kernel
+from itemcf_db.model.compiled import kernel, whole
 
 LOW_HALF = np.uint64(2**32 - 1)
 
@@ -62,7 +60,7 @@ def push(keys: Array, payloads: Array, start: int, size: int, capacity: int, key
             _heapify(keys, payloads, start, capacity)
         return size + 1
     if capacity and key > keys[start]:
-        _sink(keys, payloads, start, size, np.int64(0), key, np.int32(payload))
+        _sink(keys, payloads, start, size, whole(0), key, np.int32(payload))
     return size
 
 
@@ -73,7 +71,7 @@ def _heapify(keys: Array, payloads: Array, start: int, size: int) -> None:
 
 
 @kernel
-def _sink(keys: Array, payloads: Array, start: int, size: int, at: Any, key: np.uint64, payload: np.int32) -> None:
+def _sink(keys: Array, payloads: Array, start: int, size: int, at: int, key: np.uint64, payload: np.int32) -> None:
     while 2 * at + 1 < size:
         child = 2 * at + 1
         child += keys[np.uint64(start + min(child + 1, size - 1))] < keys[np.uint64(start + child)]
@@ -112,6 +110,6 @@ def _ranked(starts: Array, sizes: Array, keys: Array, payloads: Array) -> tuple[
             at = filled + last
             items[at], neighbors[at] = item, LOW_HALF - (keys[start] & LOW_HALF)
             scores[at], carried[at] = score_of(keys[start]), payloads[start]
-            _sink(keys, payloads, start, last, np.int64(0), keys[start + last], payloads[start + last])
+            _sink(keys, payloads, start, last, whole(0), keys[start + last], payloads[start + last])
         filled += sizes[item]
     return items, neighbors, scores, carried

@@ -25,6 +25,7 @@ DEFAULT_SCHEMA = "itemcf"
 WAYS_OUT: dict[type[psycopg.Error], str] = {
     errors.InsufficientPrivilege: "Ask the schema's owner to run this, or `itemcf grant ROLE --read` or `--write`.",
     errors.ReadOnlySqlTransaction: "This job writes, so point it at the primary server.",
+    errors.LockNotAvailable: "Another transaction is holding the table. Try again when it has ended.",
     errors.InvalidSchemaName: "Load ratings first with `itemcf load FILE`, or check --schema.",
 }
 

@@ -1,5 +1,7 @@
 """Keeps `ratings` in step with an application's own table, through triggers on it."""
 
+import hashlib
+
 from psycopg import sql
 
 from itemcf_db.errors import ItemCFError
@@ -12,6 +14,7 @@ EVENTS = {
     "DELETE": "REFERENCING OLD TABLE AS old_rows",
     "TRUNCATE": "",
 }
+LOCK_PATIENCE = "5s"  # the application's writers queue behind us while we wait for its table
 TIME_TYPES = ("timestamptz", "timestamp", "date", "int4", "int8", "float8", "numeric")
 
 
@@ -37,20 +40,11 @@ def start(database: Database, table: str, partitioned: bool, columns: list[str])
     The copy's snapshot is taken while the new triggers' lock holds writers off, so every write is either in
     the copy or caught by a trigger. Writers then go on during the copy, into the backlog.
     """
-    arguments = ", ".join(sql.Literal(name).as_string() for name in columns)
     with database.transaction("REPEATABLE READ") as copier:
         with database.transaction() as session:
             _remove_triggers(session)
             session.run("INSERT INTO itemcf.followed (source) VALUES ($1::regclass)", table)
-            function = database.qualified("_follow")
-            for event, transition in EVENTS.items():
-                # Writes straight to a partition fire no statement trigger of its parent.
-                level = "FOR EACH ROW" if partitioned and transition else transition
-                oid = session.one("SELECT pg_typeof(NULL::itemcf.ratings)::oid")
-                session.run(
-                    f"CREATE TRIGGER itemcf_{oid}_{event.lower()} AFTER {event} ON {table} {level} "
-                    f"EXECUTE FUNCTION {function}({arguments})".encode()
-                )
+            _create_triggers(session, table, partitioned, columns)
             copier.run("SELECT 1")
         copier.run("SET LOCAL timezone = 'UTC'")
         copy = database.sql(
@@ -60,8 +54,6 @@ def start(database: Database, table: str, partitioned: bool, columns: list[str])
                      FROM <table> source, itemcf._followed_rating(to_jsonb(source.*), $1, $2, $3, $4) parsed) numbered
                GROUP BY 1, 2, 3, 4"""
         )
-        # The rows stay unseen until this commits; `ratings` is written below, where no snapshot can go stale.
-        copier.run("DELETE FROM itemcf.followed_rows")
         copier.run(copy.replace(b"<table>", table.encode(), 1), *columns)
     with database.transaction() as session:
         written = session.run(
@@ -72,10 +64,11 @@ def start(database: Database, table: str, partitioned: bool, columns: list[str])
                ON CONFLICT (user_id, item_id) DO UPDATE SET rating = excluded.rating, rated_at = excluded.rated_at"""
         ).rowcount
     with database.transaction() as session:
-        session.run(f"LOCK {table} IN SHARE MODE".encode())  # so that no writer is still adding to the backlog
+        # Making them again waits out the writers that are still adding to the backlog. LOCK would take more rights.
+        _create_triggers(session, table, partitioned, columns)
         session.run("UPDATE itemcf.followed SET copied = true")
         session.run("SELECT itemcf._apply_backlog()")
-        unusable = session.one("SELECT copies FROM itemcf.followed_rows WHERE user_id IS NULL")
+        unusable = session.one("SELECT sum(copies)::bigint FROM itemcf.followed_rows WHERE user_id IS NULL")
     loading.analyze_ratings(database, written)
     return written, unusable or 0
 
@@ -90,8 +83,23 @@ def apply_backlog(database: Database) -> None:
     database.fetch("SELECT itemcf._apply_backlog() WHERE EXISTS (SELECT FROM itemcf.follow_backlog)")
 
 
+def _create_triggers(session: Session, table: str, partitioned: bool, columns: list[str]) -> None:
+    session.run(f"SET LOCAL lock_timeout = '{LOCK_PATIENCE}'")
+    arguments = ", ".join(sql.Literal(name).as_string() for name in columns)
+    # Several recommenders may follow one table, so the names must differ.
+    suffix = hashlib.sha256(session.database.schema.encode()).hexdigest()[:8]
+    for event, transition in EVENTS.items():
+        # Writes straight to a partition fire no statement trigger of its parent.
+        level = "FOR EACH ROW" if partitioned and transition else transition
+        session.run(
+            f"CREATE OR REPLACE TRIGGER itemcf_{event.lower()}_{suffix} AFTER {event} ON {table} {level} "
+            f"EXECUTE FUNCTION {session.database.qualified('_follow')}({arguments})".encode()
+        )
+
+
 def _remove_triggers(session: Session) -> bool:
     session.lock("follow")
+    session.run(f"SET LOCAL lock_timeout = '{LOCK_PATIENCE}'")
     # Dropping a trigger takes the table's owner, but dropping its function takes only us.
     session.run("DROP FUNCTION itemcf._follow CASCADE")
     schema.apply_definitions(session, only="_follow")
