@@ -1,0 +1,1 @@
+"""Benchmarks. `python -m benchmarks --help` lists them, and docs/benchmarks.md has the results."""

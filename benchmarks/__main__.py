@@ -1,0 +1,11 @@
+"""Each benchmark prints Markdown tables. They use the same database as `itemcf`, in schemas named bench_*."""
+
+import importlib
+
+import click
+
+BENCHMARKS = ("accuracy", "follow", "movielens", "replay", "scale", "soak", "speed", "study", "tuning")
+
+main = click.Group(commands={name: importlib.import_module(f"benchmarks.{name}").main for name in BENCHMARKS})
+if __name__ == "__main__":
+    main()

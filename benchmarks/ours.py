@@ -1,0 +1,34 @@
+"""Our side of the comparisons. Run these through `isolated`."""
+
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from benchmarks.harness import THREADS, fresh, peak_gigabytes, seconds
+from itemcf_db import Recommender
+from itemcf_db.inputs.made_up import made_up_films
+
+
+def warm_up() -> None:
+    """Imports and compiled kernels, which the peers' times leave out too."""
+    with fresh("warm") as small:
+        small.load(made_up_films()[0])
+        small.build()
+        small.refresh()
+
+
+def load(schema: str, path: Path) -> dict[str, Any]:
+    warm_up()
+    return {"load": seconds(lambda: Recommender(schema=schema).load(path)), "memory": peak_gigabytes()}
+
+
+def build(schema: str, repeats: int) -> dict[str, Any]:
+    warm_up()
+    recommender, stages, times, peaks = Recommender(schema=schema), [], [], []
+    for _ in range(repeats):
+        times.append(seconds(lambda: stages.append(recommender.build(threads=THREADS).seconds)))
+        peaks.append(peak_gigabytes())
+    return {name: median(run[name] for run in stages) for name in stages[0]} | {
+        "build": median(times),
+        "memory": peaks[0],
+    }
