@@ -56,6 +56,7 @@ class Scale:
     low: float
     high: float
     preference_low: float
+    preference_high: float
 
 
 @dataclass

@@ -96,7 +96,7 @@ class Recommender:
         if not {user_type, item_type} <= {None, *ID_TYPES}:
             raise ItemCFError(f"An id type must be one of {', '.join(ID_TYPES)}.")
         if scale is not None:
-            ends = [_number(end, "end of the scale") for end in scale]
+            ends = [_number(end, "end of the scale") for end in scale] if isinstance(scale, Iterable) else []
             if len(ends) != 2 or ends[0] >= ends[1]:
                 raise ItemCFError(f"The scale must be two numbers, lowest first, not {scale!r}.")
             scale = ends[0], ends[1]
@@ -342,7 +342,9 @@ class Recommender:
             if name in ("include", "exclude"):
                 given[name] = to_ids(value, self._shape.item_type, "item")
             elif name == "tags":
-                given[name] = [value] if isinstance(value, str) else list(map(str, value))
+                given[name] = (
+                    [str(value)] if isinstance(value, str) or not isinstance(value, Iterable) else list(map(str, value))
+                )
             elif name == "max_per_cluster":
                 given[name] = _count(value, name, least=1)
         return serving.ListRequest(_count(n, "n"), given)

@@ -26,9 +26,13 @@ BEGIN
         ON CONFLICT ON CONSTRAINT followed_rows_key DO UPDATE
         SET copies = f.copies + excluded.copies,
             arrival = CASE WHEN excluded.copies > 0 THEN excluded.arrival ELSE f.arrival END
-        RETURNING f.ctid, f.copies, f.user_id
+        RETURNING f.ctid, f.copies, f.user_id, f.item_id
     )
-    SELECT array_agg(ctid) INTO emptied FROM counted WHERE copies = 0 AND user_id IS NOT NULL;
+    -- A count below zero is kept only while its insert may be in the backlog. Otherwise the user was forgotten.
+    SELECT array_agg(c.ctid) INTO emptied FROM counted c
+    WHERE c.user_id IS NOT NULL
+      AND (c.copies = 0 OR c.copies < 0 AND NOT EXISTS (
+               SELECT FROM itemcf.follow_backlog b WHERE (b.change).user_id = c.user_id AND (b.change).item_id = c.item_id));
     IF emptied IS NOT NULL THEN
         DELETE FROM itemcf.followed_rows WHERE ctid = ANY (emptied);
     END IF;

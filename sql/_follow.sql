@@ -5,60 +5,64 @@ RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER
 SET search_path = pg_catalog, pg_temp
 SET timezone = 'UTC'
+SET datestyle = 'ISO'
 SET extra_float_digits = 1
-SET lock_timeout = '200ms'
+SET lock_timeout = '50ms'
 SET plan_cache_mode = force_generic_plan
 SET jit = off
 AS $$
 DECLARE
-    removed jsonb[];
-    added jsonb[];
+    copies int;
+    source text;
+    written bigint;
+    given record;
     changes itemcf.followed_change[];
 BEGIN
     IF TG_OP = 'TRUNCATE' THEN
         SELECT array_agg((c.user_id, c.item_id, c.rating, c.rated_at, -c.copies)::itemcf.followed_change) INTO changes
-        FROM (SELECT user_id, item_id, rating, rated_at, copies FROM itemcf.followed_rows WHERE copies <> 0
+        FROM (SELECT f.user_id, f.item_id, f.rating, f.rated_at, f.copies FROM itemcf.followed_rows f WHERE f.copies <> 0
               UNION ALL SELECT (change).* FROM itemcf.follow_backlog) c;
-    ELSE
-        IF TG_LEVEL = 'ROW' THEN
-            removed := CASE WHEN TG_OP <> 'INSERT' THEN ARRAY[to_jsonb(OLD)] END;
-            added := CASE WHEN TG_OP <> 'DELETE' THEN ARRAY[to_jsonb(NEW)] END;
-        ELSE
-            IF TG_OP <> 'INSERT' THEN
-                SELECT array_agg(itemcf._only(to_jsonb(source.*), TG_ARGV)) INTO removed FROM old_rows source;
-            END IF;
-            IF TG_OP <> 'DELETE' THEN
-                SELECT array_agg(itemcf._only(to_jsonb(source.*), TG_ARGV)) INTO added FROM new_rows source;
-            END IF;
-        END IF;
-        BEGIN
-            SELECT array_agg((net.user_id, net.item_id, net.rating, net.rated_at, net.copies)::itemcf.followed_change
-                             ORDER BY net.place)
-            INTO changes
-            FROM (SELECT parsed.*, max(given.place) AS place,
-                         sum(CASE WHEN given.place <= cardinality(removed) THEN -1 ELSE 1 END) AS copies
-                  FROM unnest(removed || added) WITH ORDINALITY given(source, place),
-                       itemcf._followed_rating(given.source, TG_ARGV[0], TG_ARGV[1], TG_ARGV[2], TG_ARGV[3]) parsed
-                  GROUP BY 1, 2, 3, 4) net
-            WHERE net.copies <> 0;
-        EXCEPTION WHEN data_exception THEN  -- the time column no longer holds times
-            changes := ARRAY[(NULL, NULL, NULL, NULL, coalesce(cardinality(added), 0) - coalesce(cardinality(removed), 0))
-                             ::itemcf.followed_change];
-        END;
     END IF;
-    IF changes IS NULL THEN
+    -- An old row counts -1, and a new one +1.
+    FOREACH copies IN ARRAY CASE TG_OP WHEN 'INSERT' THEN '{1}' WHEN 'DELETE' THEN '{-1}'
+                                       WHEN 'UPDATE' THEN '{-1, 1}' ELSE '{}' END::int[] LOOP
+        source := CASE WHEN TG_LEVEL = 'ROW' THEN CASE copies WHEN 1 THEN '(SELECT ($2).*)' ELSE '(SELECT ($1).*)' END
+                       ELSE CASE copies WHEN 1 THEN 'new_rows' ELSE 'old_rows' END END;
+        BEGIN
+            -- Only this small query is planned anew for each write.
+            EXECUTE 'SELECT array_agg(user_text) AS users, array_agg(item_text) AS items,
+                            array_agg(rating_text) AS ratings, array_agg(time_text) AS times
+                     FROM (' || itemcf._read_followed(source, TG_ARGV) || ') texts'
+            INTO given USING OLD, NEW;
+            changes := changes || ARRAY(
+                SELECT (parsed.user_id, parsed.item_id, parsed.rating, parsed.rated_at, copies)::itemcf.followed_change
+                FROM unnest(given.users, given.items, given.ratings, given.times) texts(u, i, r, t),
+                     itemcf._as_rating(texts.u, texts.i, texts.r, itemcf._as_time(texts.t)) parsed);
+        EXCEPTION WHEN data_exception OR undefined_column THEN  -- the table has changed under us
+            EXECUTE 'SELECT count(*) FROM ' || source || ' source' INTO written USING OLD, NEW;
+            changes := changes || (NULL, NULL, NULL, NULL, copies * written)::itemcf.followed_change;
+        END;
+    END LOOP;
+    IF TG_OP = 'UPDATE' THEN  -- most updates are to other columns, and cancel out
+        changes := ARRAY(
+            SELECT (c.user_id, c.item_id, c.rating, c.rated_at, sum(c.copies))::itemcf.followed_change
+            FROM unnest(changes) c GROUP BY c.user_id, c.item_id, c.rating, c.rated_at HAVING sum(c.copies) <> 0);
+    END IF;
+    IF coalesce(cardinality(changes), 0) = 0 THEN
         RETURN NULL;
     END IF;
 
-    BEGIN
-        IF EXISTS (SELECT FROM itemcf.followed WHERE copied) THEN
-            PERFORM itemcf._apply_backlog() WHERE EXISTS (SELECT FROM itemcf.follow_backlog);
-            PERFORM itemcf._apply_followed(changes);
-            RETURN NULL;
-        END IF;
-    EXCEPTION WHEN OTHERS THEN
-        NULL;
-    END;
+    -- Reading our tables would make SERIALIZABLE writers of unrelated rows conflict.
+    IF current_setting('transaction_isolation') <> 'serializable' THEN
+        BEGIN
+            IF EXISTS (SELECT FROM itemcf.followed WHERE copied) THEN
+                PERFORM itemcf._apply_followed(changes);
+                RETURN NULL;
+            END IF;
+        EXCEPTION WHEN OTHERS THEN
+            NULL;
+        END;
+    END IF;
     INSERT INTO itemcf.follow_backlog SELECT unnest(changes);
     PERFORM itemcf._notify();
     RETURN NULL;

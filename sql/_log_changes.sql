@@ -39,7 +39,7 @@ BEGIN
     ELSE
         INSERT INTO itemcf.changes (user_id, item_id) SELECT unnest(users), unnest(items);
     END IF;
-    PERFORM itemcf._fold_changes(log_limit), pg_notify('itemcf', TG_TABLE_SCHEMA);
+    PERFORM itemcf._fold_changes(log_limit), itemcf._notify();
     RETURN NULL;
 END
 $$;

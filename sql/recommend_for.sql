@@ -25,7 +25,7 @@ BEGIN
     END IF;
 
     -- Unknown items are dropped, a repeated item keeps its last rating, and no rating means a like.
-    SELECT array_agg(entry.id), array_agg(coalesce(entry.rating, model.high)) INTO basket, basket_ratings
+    SELECT array_agg(entry.id), array_agg(coalesce(entry.rating, model.preference_high)) INTO basket, basket_ratings
     FROM (SELECT DISTINCT ON (given.id) given.id, given.rating
           FROM unnest(item_ids, ratings) WITH ORDINALITY given(id, rating, place)
           WHERE (SELECT true FROM itemcf.item_stats s WHERE s.item_id = given.id)

@@ -5,8 +5,10 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
+import psycopg
 import pytest
 from support import ITEMCF, eventually, kill_server, new_server, started, taste_ratings
 
@@ -144,3 +146,32 @@ def test_a_recommender_survives_a_fork(live):
         if not child:
             os._exit(not agreed)
     assert agreed and os.waitpid(child, 0)[1] == 0
+
+
+def test_a_drop_waits_for_a_build(live, url):
+    drops = []
+    with ThreadPoolExecutor(1) as pool:
+
+        def drop_before_the_read(stage, *_):
+            if stage == "read":
+                drops.append(pool.submit(live.drop))
+                time.sleep(0.5)
+
+        assert Recommender(url, live.schema, progress=drop_before_the_read).build().ratings == 720
+    assert drops[0].result() == []
+
+
+def test_two_phase_commit_still_works_and_the_worker_notices():
+    stop = threading.Event()
+    with new_server("max_prepared_transactions = 2") as server, ThreadPoolExecutor(1) as pool:
+        rec = Recommender(server.url)
+        rec.load(taste_ratings())
+        pool.submit(rec.worker, stop, poll=600)
+        try:
+            eventually(lambda: rec.status().build)
+            with psycopg.connect(server.url, autocommit=True) as connection:
+                connection.execute("BEGIN; INSERT INTO itemcf.ratings VALUES (1, 500, 5); PREPARE TRANSACTION 'x'")
+                connection.execute("COMMIT PREPARED 'x'")
+            eventually(lambda: rec.status().build.items == 41)
+        finally:
+            stop.set()

@@ -65,7 +65,10 @@ def test_splits():
     assert sorted(np.concatenate(tested)) == list(range(100))
 
 
-@pytest.mark.parametrize("options", [{"split": "time"}, {"split": "x"}, {"folds": 1}, {"test_share": 1}, {"foo": 1}])
+@pytest.mark.parametrize(
+    "options",
+    [{"split": "time"}, {"split": "x"}, {"folds": 1}, {"test_share": 1}, {"foo": 1}, {"n": 2.5}, {"relevant": 9}],
+)
 def test_bad_plans_are_refused(rec, options):
     rec.load(S)
     with pytest.raises(ItemCFError):

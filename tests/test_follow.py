@@ -107,3 +107,51 @@ def test_what_cannot_be_followed(rec, follow):
             rec.follow(table, **columns)
     with pytest.raises(ItemCFError, match="holds no times"):
         rec.follow(f'{rec.schema}."Orders"', **COLUMNS | {"time": "note"})
+
+
+def test_other_columns_are_never_read(sql, follow, in_step):
+    odd = r"""INSERT INTO "Orders" ("Who", sku, stars, extra) VALUES (1, 'a', 1, '"\u0000"')"""
+    sql(f'ALTER TABLE "Orders" ADD extra json; {odd}')
+    follow()
+    sql(odd)
+    assert in_step()
+
+
+def test_a_forgotten_users_rows_do_not_come_back(rec, sql, follow):
+    follow()
+    sql(order(1, "a", 1))
+    rec.forget_user(1)
+    sql('DELETE FROM "Orders"')
+    assert sql("SELECT * FROM followed_rows") == []
+
+
+def test_a_locked_or_refused_pair_holds_up_no_other(rec, sql, connect, follow):
+    follow()
+    sql("ALTER TABLE ratings ADD CHECK (item_id <> 'refused')")
+    holder = connect(autocommit=False)
+    holder.execute(order(1, "a", 1))
+    for write in (order(1, "a", 2), order(2, "refused", 2), order(3, "b", 3)):
+        sql(write)
+    assert sql("SELECT user_id FROM ratings") == [(3,)]
+    assert (rec.refresh().ratings, rec.status().unusable_rows, rec.status().pending_changes) == (1, 1, 1)
+    holder.commit()
+    rec.refresh()
+    assert sql("SELECT rating FROM ratings WHERE user_id = 1") == [(2,)]
+
+
+def test_serializable_writers_do_not_conflict_through_us(rec, connect, follow, in_step):
+    follow()
+    writers = connect(), connect()
+    for user, writer in enumerate(writers):
+        writer.execute(f"BEGIN ISOLATION LEVEL SERIALIZABLE; {order(user, 'a', 1)}")
+    for writer in writers:
+        writer.execute("COMMIT")
+    assert rec.refresh().ratings == 2 and in_step()
+
+
+def test_following_again_catches_up_with_missed_deletes(sql, follow, in_step):
+    sql(order(1, "a", 1) + ";" + order(2, "a", 1))
+    follow()
+    sql('ALTER TABLE "Orders" DISABLE TRIGGER USER; DELETE FROM "Orders" WHERE id = 1')
+    follow()
+    assert in_step()

@@ -66,6 +66,7 @@ def test_an_ordinary_owner_and_its_grants(rec, sql, role):
         with pytest.raises(ItemCFError, match=r"permission denied|owner"):
             refused()
 
+    rec.unfollow()  # by the superuser, who must not come to own a function that runs with its owner's rights
     mine.follow(orders, user="u", item="i")
     with psycopg.connect(app_url) as application:
         application.execute(f"INSERT INTO {orders} VALUES (9000, 1)")

@@ -206,3 +206,20 @@ def test_storage_stays_bounded_over_many_refreshes(live, sql):
         tables = "relnamespace = current_schema::regnamespace AND relkind = 'r' AND relname <> 'builds'"
         sizes.append(sql(f"SELECT sum(pg_total_relation_size(oid)) FROM pg_class WHERE {tables}")[0][0])
     assert sizes[-1] < 1.25 * float(sizes[50])
+
+
+def test_one_mistyped_rating_does_not_spoil_the_lists(live):
+    before = live.recommend(1)
+    live.rate(999, 500, 50)
+    live.refresh()
+    assert live.recommend(1) == before
+    assert live.build().settings["feedback"] == "explicit"
+
+
+@pytest.mark.parametrize(("first", "feedback"), [([(1, 1, 5)], "explicit"), ([(n, 1) for n in range(9)], "implicit")])
+def test_a_refresh_keeps_events_as_events(rec, first, feedback):
+    rec.load(first)
+    rec.build()
+    for value in (2, 40):
+        rec.rate(value, 3, value)
+        assert rec.refresh().settings["feedback"] == feedback

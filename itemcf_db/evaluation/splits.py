@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,11 @@ class Plan:
     max_users: int | None = 10_000
 
     def __post_init__(self) -> None:
+        counts = self.last, self.n, self.folds or 0, self.max_users or 0
+        if not all(isinstance(count, Integral) for count in counts):
+            raise ItemCFError("n, last, folds and max_users must be whole numbers.")
+        if not isinstance(self.test_share, Real) or not isinstance(self.relevant or 0, Real):
+            raise ItemCFError("test_share and relevant must be numbers.")
         rules = {
             "split must be random, time or last": self.split in ("random", "time", "last"),
             "test_share must lie between 0 and 1": 0 < self.test_share < 1,

@@ -9,10 +9,12 @@ import numpy as np
 import pyarrow as pa
 
 from itemcf_db.arrays import Array
+from itemcf_db.errors import ItemCFError
 from itemcf_db.evaluation import metrics
 from itemcf_db.evaluation.metrics import Tally
 from itemcf_db.evaluation.splits import Plan, Rows
 from itemcf_db.jobs.build import build
+from itemcf_db.model.scale import usual_ends
 from itemcf_db.progress import Stopwatch
 from itemcf_db.results import Build
 from itemcf_db.store import loading, scratch, serving
@@ -69,8 +71,10 @@ class Trial:
         return metrics.list_tallies(self.users, relevant, np.array(rows, np.int64).reshape(-1, 3), self.plan.n)
 
     def _relevant(self) -> Rows:
-        low, high = self.shape.scale or (self.train.values.min(), self.train.values.max())
+        low, high = self.shape.scale or usual_ends(self.train.values)
         threshold = low + RELEVANT_FROM * (high - low) if self.explicit else -np.inf
+        if self.plan.relevant is not None and self.plan.relevant > self.test.values.max():
+            raise ItemCFError(f"No test rating reaches relevant={self.plan.relevant:g}. Give a lower value.")
         return self.test.take(self.test.values >= (threshold if self.plan.relevant is None else self.plan.relevant))
 
 

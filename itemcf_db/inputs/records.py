@@ -15,7 +15,7 @@ from itemcf_db.inputs.table import LIST_SEPARATOR, SAMPLE_ROWS, Table, batch_row
 def table_of_records(label: str, numbered: Iterator[tuple[int, Any]], unit: str = "row") -> Table:
     head = list(islice(numbered, SAMPLE_ROWS))
     if not head:
-        raise ItemCFError(f"{label} is empty. There is nothing to load.")
+        raise ItemCFError(f"There is nothing in {label} to load.")
     keyed = isinstance(head[0][1], Mapping)
     keys = list(dict.fromkeys(key for _, row in head if isinstance(row, Mapping) for key in row))
     string_columns: set[int] = set()

@@ -22,6 +22,8 @@ from itemcf_db.store.database import Database, Session
 from itemcf_db.store.model_tables import SIMILARITIES, WEIGHTS, ModelTables
 from itemcf_db.store.schema import Shape
 
+FEW_RATINGS = 5
+
 
 @dataclass(frozen=True)
 class Run:
@@ -131,11 +133,21 @@ def rebuild(run: Run, requested: dict[str, Any], reason: str | None = None) -> B
     return run.finish("build", reason, used, len(item_ids))
 
 
+def settled_feedback(run: Run) -> str | None:
+    """The kind of feedback that a refresh keeps. Only a build that somebody asks for may change it.
+
+    The first few ratings of a new schema may be equal by chance, so they settle nothing.
+    """
+    last = history.latest_build(run.session)
+    if not run.model or not last:
+        return None
+    events = run.model["low"] == 1 and last.ratings >= FEW_RATINGS
+    settled = events or run.model["feedback"] == "explicit" or run.model["low"] < run.model["high"]
+    return str(run.model["feedback"]) if settled else run.model["requested"].get("feedback")
+
+
 def _scale(run: Run, values: Array, feedback: str | None, unattended: bool) -> Scale:
-    """A refresh, or an emptied table, must not turn a model that predicts into one that refuses to."""
-    if run.model and not len(values):
+    if run.model and not len(values):  # an emptied table goes on answering
         ends = run.model["low"], run.model["high"]
         return measure_scale(values, feedback or run.model["feedback"], run.shape.scale or ends)
-    if unattended and run.model and run.model["feedback"] == "explicit":
-        feedback = "explicit"
-    return measure_scale(values, feedback, run.shape.scale)
+    return measure_scale(values, settled_feedback(run) if unattended else feedback, run.shape.scale)

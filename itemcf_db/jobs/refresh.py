@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from itemcf_db.arrays import Array, ItemStats, Pairs, Scale
 from itemcf_db.errors import ItemCFError
-from itemcf_db.jobs.build import Run, rebuild, settings_for, start_run
+from itemcf_db.jobs.build import Run, rebuild, settings_for, settled_feedback, start_run
 from itemcf_db.model.fit import Fit
 from itemcf_db.model.shortlists import best_pairs
 from itemcf_db.model.weights import mirror_weights
@@ -72,7 +72,7 @@ def _refresh(run: Run, last: Build, auto_build: bool) -> Build:
             raise BuildInstead("the changes reach most of the ratings")
         user_ids, histories = reading.read_users(database, shape, touched, item_ids)
         off_scale = ((histories.values < scale.low) | (histories.values > scale.high)).any()
-        if off_scale and model["requested"].get("feedback") != "implicit":
+        if off_scale and settled_feedback(run) != "implicit":
             raise BuildInstead("a new rating lies outside the scale seen so far")
 
     fit = Fit(run.executor, settings, scale, stats, stale, run.watch)

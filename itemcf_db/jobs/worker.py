@@ -27,11 +27,12 @@ def work(database: Database, stop: threading.Event, poll: float, batch: float) -
         try:
             with database.connect_directly("The worker") as listener:
                 listener.execute("LISTEN itemcf")
+                silent = listener.execute("SHOW max_prepared_transactions").fetchone() != ("0",)  # see sql/_notify.sql
                 report(f"Watching schema {database.schema!r}.")
                 connected_before = True
                 while not stop.is_set():
                     _refresh_if_due(database, report)
-                    if _wait(listener, database.schema, stop, poll):
+                    if _wait(listener, database.schema, stop, min(poll, RETRY) if silent else poll):
                         stop.wait(batch)  # lets a burst finish
         except (ConnectionLost, psycopg.OperationalError) as error:
             if not connected_before:

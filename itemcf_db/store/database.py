@@ -135,6 +135,8 @@ class Database:
         connection = cast(Connection, lent.dbapi_connection if lent else self._pinned)
         try:
             yield connection
+        except UnicodeEncodeError as error:
+            raise ItemCFError(f"{error.object!r:.80} is not valid Unicode. Check how it was decoded.") from None
         except psycopg.Error as error:
             if connection.closed:
                 self.close()  # after a restart the idle ones are dead too
@@ -188,6 +190,10 @@ class Session:
         """The first value of the first row, or None."""
         row = self.run(statement, *parameters).fetchone()
         return row[0] if row else None
+
+    def limit_lock_waits(self) -> None:
+        """While we wait for a table's lock, the application queues behind us, so we do not wait long."""
+        self.run("SET LOCAL lock_timeout = '5s'")
 
     def lock(self, purpose: str) -> None:
         """Wait until no other transaction is doing this to the schema."""

@@ -102,7 +102,8 @@ def drop(database: Database) -> list[str]:
 def migration(database: Database) -> Iterator[sqlalchemy.Connection]:
     """One locked transaction, with the schema in being and on the search path."""
     with database.transaction() as session:
-        session.lock("migration")
+        session.lock("build")  # a build reads on other connections, which must not queue behind our DDL
+        session.limit_lock_waits()
         if not session.one("SELECT to_regnamespace($1)", quote(database.schema)):
             session.run(f"CREATE SCHEMA {quote(database.schema)}".encode())
         session.run("SELECT set_config('search_path', $1, true)", quote(database.schema))
@@ -122,9 +123,16 @@ def migration(database: Database) -> Iterator[sqlalchemy.Connection]:
 
 def apply_definitions(session: Session, only: str | None = None) -> None:
     session.run("SET LOCAL check_function_bodies = off")  # so that the order of the files does not matter
+    # Some run with their owner's rights, so an administrator who applies them must not come to own them.
+    role = session.one("SELECT current_setting('role')")
+    session.run(
+        """SELECT set_config('role', pg_get_userbyid(typowner), true) FROM pg_type
+           WHERE oid = pg_typeof(NULL::itemcf.ratings)"""
+    )
     for name, definition in _definitions().items():
         if only in (None, name):
             session.run(definition)
+    session.run("SELECT set_config('role', $1, true)", role)
 
 
 def remove_definitions(session: Session) -> None:
@@ -144,7 +152,7 @@ def _settle(database: Database, guess: Shape, shape: Shape) -> None:
     if guess.item_type != shape.item_type:
         shape = replace(shape, item_type="text")  # the one type that holds both the items' ids and the ratings'
     with database.transaction() as session:
-        session.lock("migration")
+        session.lock("build")
         pinned = database.pinned_to(session.connection)
         if inspect(pinned) != guess or replace(guess, guessed=False) == shape:
             session.run("UPDATE itemcf.setup SET guessed = false")

@@ -81,6 +81,7 @@ CREATE TABLE model (
     low float8 NOT NULL,
     high float8 NOT NULL,
     preference_low float8 NOT NULL,
+    preference_high float8 NOT NULL,
     drift bigint NOT NULL,
     requested jsonb NOT NULL
 );
