@@ -21,7 +21,7 @@ UUID_PATTERN = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 def misfit(role: str, id_type: IdType) -> str:
     """The way out when an id is of the wrong type."""
     return (
-        f"This schema's {role} ids are {id_type}. Correct the id, or load into a new schema made with "
+        f"This schema's {role} ids are {id_type}, so check the id. Ids of any spelling need a new schema, made with "
         f"`itemcf init --schema NAME --{role}-type text`."
     )
 

@@ -42,9 +42,7 @@ class Filters(TypedDict, total=False):
     rank_by: str
 
 
-def _rechecking(
-    method: Callable[Concatenate["Recommender", P], R],
-) -> Callable[Concatenate["Recommender", P], R]:
+def _rechecking(method: Callable[Concatenate["Recommender", P], R]) -> Callable[Concatenate["Recommender", P], R]:
     """The id types are remembered between calls. After an error they are read again: the schema may be new."""
 
     @wraps(method)
@@ -87,10 +85,7 @@ class Recommender:
     # Setting up
 
     def init(
-        self,
-        user_type: IdType | None = None,
-        item_type: IdType | None = None,
-        scale: tuple[float, float] | None = None,
+        self, user_type: IdType | None = None, item_type: IdType | None = None, scale: tuple[float, float] | None = None
     ) -> None:
         """Make the schema. Ids are bigint unless told otherwise. On an existing schema this only checks."""
         if not {user_type, item_type} <= {None, *ID_TYPES}:
@@ -128,7 +123,7 @@ class Recommender:
     def load(
         self, source: Any = None, *, query: str | None = None,
         user: Choice = None, item: Choice = None, rating: Choice = None, time: Choice = None,
-        dates: str | None = None, encoding: str | None = None,
+        header: bool | None = None, dates: str | None = None, decimal: str | None = None, encoding: str | None = None,
         skip_bad: bool = False, rejects: str | Path | None = None, dry_run: bool = False,
     ) -> Load:  # fmt: skip
         """Load ratings, all or nothing, from paths, a frame, tuples or a `query` on the same database."""
@@ -137,19 +132,20 @@ class Recommender:
         if (source is None) == (query is None):
             raise ItemCFError("Give either something to load, or a query.")
         loader = Loader(self._database, self._progress, skip_bad, rejects, dry_run, encoding)
-        wanted = Wanted.ratings(user=user, item=item, rating=rating, time=time)
+        wanted = Wanted.ratings(header, user=user, item=item, rating=rating, time=time)
         self._known_shape = None
-        return loader.ratings(source, wanted, dates) if query is None else loader.query(query, wanted)
+        return loader.ratings(source, wanted, dates, decimal) if query is None else loader.query(query, wanted)
 
     def load_items(
         self, source: Any, *, item: Choice = None, title: Choice = None, tags: Choice = None, available: Choice = None,
-        encoding: str | None = None, skip_bad: bool = False, rejects: str | Path | None = None, dry_run: bool = False,
+        header: bool | None = None, encoding: str | None = None,
+        skip_bad: bool = False, rejects: str | Path | None = None, dry_run: bool = False,
     ) -> Load:  # fmt: skip
         """Load titles, tags and availability. Columns that the source lacks are left as they are."""
         from itemcf_db.jobs.load import Loader
 
         loader = Loader(self._database, self._progress, skip_bad, rejects, dry_run, encoding)
-        return loader.items(source, Wanted.items(item=item, title=title, tags=tags, available=available))
+        return loader.items(source, Wanted.items(header, item=item, title=title, tags=tags, available=available))
 
     def follow(self, table: str, *, user: str, item: str, rating: str | None = None, time: str | None = None) -> Load:
         """Copy a table of your own, and keep the ratings in step with it."""
@@ -251,6 +247,8 @@ class Recommender:
         self, basket: Mapping[Any, float | None] | Iterable[Id], n: int = 10, **filters: Unpack[Filters]
     ) -> list[Recommendation]:
         """A list for some items, with or without their ratings. Nothing is written."""
+        if hasattr(basket, "iloc") and not Wanted.items().recognised([str(getattr(basket, "name", ""))]):
+            raise ItemCFError("A pandas Series could hold items or their ratings. Pass its .tolist() or .to_dict().")
         items = to_ids(basket, self._shape.item_type, "item")
         given = basket.values() if isinstance(basket, Mapping) else [None] * len(items)
         ratings = [None if rating is None else _number(rating, "rating") for rating in given]

@@ -52,7 +52,7 @@ def test_the_commands_give_pythons_numbers(itemcf, rec, tmp_path):
     assert "most_popular" in itemcf("evaluate")
     assert "itemcf build --preset clustered" in itemcf("tune --grid ridge=10,30")
     itemcf("rate 1 500 -1")
-    assert "Pending   1 changes" in itemcf("status")
+    assert "Pending   1 change," in itemcf("status")
     assert "A full build, because" in itemcf("refresh")
     assert itemcf("unrate 1 500 --json") == {"removed": 1} and itemcf("forget 1 --json") == {"removed": 12}
     assert itemcf("export ratings").count("\n") == 709

@@ -1,5 +1,6 @@
 """A file as people save it gives the same table as a clean one, or a message that says why not."""
 
+import bz2
 import gzip
 import io
 import zipfile
@@ -51,6 +52,10 @@ SAME = {
     "frame index and floats": ",user,item,rating\n0,1.0,10.0,4.5\n1,2.0,20.0,3.0\n2,3.0,10.0,0.0\n",
     "joined files": CLEAN + CLEAN,
     "one unknown name": CLEAN.replace("user_id", "wer"),
+    "pandas' column numbers": ",0,1,2\n0,1,10,4.5\n1,2,20,3\n2,3,10,0\n",
+    "stray quotes": 'user\titem\trating\tnote\n1\t10\t4.5\t"great\n2\t20\t3\tok\n3\t10\t0\t5"\n',
+    "backslashed quotes": 'user;note;item;rating\n1;"a \\"b\\"; c";10;4.5\n2;;20;3\n3;;10;0\n',
+    "bzip2": bz2.compress(CLEAN.encode()),
     "gzip": gzip.compress(CLEAN.encode()),
     "zip": zipped(**{"ml/README.txt": "hello", "ml/movies.csv": "1,x", "ml/ratings.csv": CLEAN, "ml/tags.csv": "1,2"}),
     "json lines": "".join(f'{{"user": {u}, "asin": {i}, "overall": {r}, "x": [1]}}\n' for u, i, r in ROWS),
@@ -70,7 +75,8 @@ REFUSED = {
     "totals": (CLEAN + "Total,40,7.5\n", "totals"),
     "rounded id": (CLEAN + "4,9.78014E+12,5\n", "drops digits"),
     "error cell": (CLEAN + "#N/A,10,5\n", "spreadsheet error"),
-    "open quote": (CLEAN + '4,"10,5\n5,20",5\n', "line 5 has a line break"),
+    "open quote": (CLEAN + '4,"10,5\n5,20",5\n', "line 5 opens a quote"),
+    "line break": (CLEAN + '4,"10\n20",5\n', "line 5 has a line break"),
     "long id": (CLEAN + f"4,{'x' * 1001},5\n", "limit of 1,000 bytes"),
     "long line": (CLEAN + "x" * 2**21, "Line 5 .* longer than the limit"),
     "bomb": (gzip.compress(bytes(2**28 + 1), 9), "unpacks to more than the limit"),
@@ -84,6 +90,15 @@ REFUSED = {
     "day or month": ("user,item,rating,date\n1,1,1,01/02/2024\n", "--dates day-first"),
     "day and month": ("user,item,rating,date\n1,1,1,13/02/2024\n1,2,1,02/13/2024\n", "line 3 has a time"),
     "bad time": ("user,item,rating,date\n1,1,1,soon\n", "'soon'.*--no-time"),
+    "row numbers": ("".join(f"{n},7,{n + 50},3\n" for n in range(12)), "looks like row numbers"),
+    "column numbers or a rating": ("0,1,2\n7,8,3\n", "--header or --no-header"),
+    "clicks": ("user,item,clicked\n1,1,True\n1,2,False\n", "--rating 'clicked'"),
+    "event names": ("1,10,view\n1,11,buy\n", "--no-rating"),
+    "unknown names over dates": ("wer,was,wann\nann,x,2024-01-01\n", "--user and --item"),
+    "unknown names over codes": ("wer,was\n" + "".join(f"u{n},pot\n" for n in range(5)), "--user and --item"),
+    "thousands points": ("user;item;plays\n1;1;1.234\n1;2;17\n", "--decimal"),
+    "null among numbers": (CLEAN + "NULL,10,5\n", "line 5 .*'NULL'"),
+    "nested": ('{"user": 1, "item": [10, 11]}\n', "a list or an object"),
     "bad json": ('{"user": 1, "item": 2}\n{"user": 1,\n', "Line 2 .* not JSON"),
 }
 
@@ -122,6 +137,7 @@ def test_refusal_names_the_cause_and_writes_nothing(rec, save, form):
         "1706704200", "1706704200000", "2024-01-31T12:30:00Z", "2024-01-31 14:30:00+02:00", "2024-01-31 12:30",
         "2024/01/31 12:30:00", "31/01/2024 12:30", "1/31/2024 12:30 PM", "31.01.2024 12:30:00", "1/31/24 12:30",
         "31 Jan 2024 12:30", "31-Jan-24 12:30", '"January 31, 2024 12:30"', "45322.520833333", "20240131123000",
+        "202401311230", '"1,706,704,200"',
     ],
 )  # fmt: skip
 def test_times(rec, save, stored, spelling):
@@ -211,3 +227,46 @@ def test_a_file_of_some_columns_leaves_the_others(rec, save, sql):
     rec.load_items(save("sku,title,tags\n1,Ame\u0301lie,\"['a', 'b c']\"\n"))
     rec.load_items(save("sku,in stock\n1,no\n"))
     assert sql("SELECT * FROM items") == [(1, "Amélie", ["a", "b c"], False)]
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "expected"),
+    [
+        ("user;item;plays\n1;1;1.234\n1;2;17,5\n", {"decimal": "comma"}, [(1, 1, 1234), (1, 2, 17.5)]),
+        ('user,item,plays\n1,1,"1,234.5"\n', {"decimal": "point"}, [(1, 1, 1234.5)]),
+        ("user,item,liked\n1,1,Yes\n1,2,no\n", {}, [(1, 1, 1), (1, 2, 0)]),
+        ("0,1,2\n7,8,3\n", {"header": True}, [(7, 8, 3)]),
+        ("0,1,2\n7,8,3\n", {"header": False}, [(0, 1, 2), (7, 8, 3)]),
+        ("0,1,2\n0,2,3\n", {}, [(0, 1, 2), (0, 2, 3)]),
+        ("wer,was\nann,pot\n", {"header": True, "user": 1, "item": 2}, [("ann", "pot", 1)]),
+        ("1,2,3\n2,1,3\n", {"user": "2", "item": "1"}, [(1, 2, 3), (2, 1, 3)]),
+    ],
+)
+def test_what_settles_an_ambiguous_file(rec, save, stored, content, options, expected):
+    rec.load(save(content), **options)
+    assert stored() == expected
+
+
+def test_a_date_column_with_a_time_column(rec, save, stored):
+    rec.load(save("user,item,rating,date,time\n1,1,5,2024-01-31,12:30:00\n"))
+    assert stored("rated_at") == [(datetime(2024, 1, 31, 12, 30, tzinfo=UTC),)]
+
+
+def test_a_second_file_with_no_header_is_not_guessed_at(rec, save):
+    with pytest.raises(ItemCFError, match="usual order"):
+        rec.load([save("item,user,rating\n12,1,4\n", "a.csv"), save("10,1,5\n", "b.csv")])
+
+
+@pytest.mark.parametrize("content", [CLEAN, BODY])
+def test_ratings_are_not_taken_for_titles(rec, save, content):
+    with pytest.raises(ItemCFError, match="--title"):
+        rec.load_items(save(content))
+
+
+def test_other_layouts_of_items(rec, save, sql):
+    rec.load_items(save("1,2003,Dinosaur Island\n"))
+    rec.load_items(save("""id,title,genres\n2,Two,"[{'id': 16, 'name': 'Sci Fi'}, {'id': 3, 'name': 'War'}]"\n"""))
+    assert sql("SELECT title, tags FROM items ORDER BY item_id") == [
+        ("Dinosaur Island", []),
+        ("Two", ["Sci Fi", "War"]),
+    ]

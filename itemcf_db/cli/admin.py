@@ -30,7 +30,7 @@ def status(recommender: Recommender, out: Output) -> None:
         f"Schema    {now.schema} ({now.user_type} user ids, {now.item_type} item ids)",
         f"Ratings   {now.ratings:,} by {now.users:,} users of {now.items:,} items",
         f"Model     {model}",
-        f"Pending   {now.pending_changes:,} changes{age}",
+        f"Pending   {now.pending_changes:,} change{'s' * (now.pending_changes != 1)}{age}",
         f"Deferred  {now.deferred_changes:,} changes to much-rated items" if now.deferred_changes else "",
         f"Follows   {now.following}, with {now.unusable_rows:,} unusable rows" if now.following else "",
     )

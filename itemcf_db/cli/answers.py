@@ -56,13 +56,7 @@ def recommend(
     if everyone or table or output:
         target = output or (None if table else "-")
         rows = recommender.recommend_all(
-            n,
-            table=table,
-            output=target,
-            replace=replace,
-            user_ids=users or None,
-            connections=connections,
-            **filters,
+            n, table=table, output=target, replace=replace, user_ids=users or None, connections=connections, **filters
         )
         if target != "-":
             out.record({"rows": rows}, f"Wrote {rows:,} rows to {table or output}.")

@@ -11,6 +11,7 @@ from itemcf_db.recommender import Recommender
 from itemcf_db.results import Load
 
 READING = (
+    click.Option(["--header/--no-header"], default=None, help="Whether the first row names the columns."),
     click.Option(["--encoding"], help="For text that is not UTF-8, UTF-16 or Windows-1252."),
     click.Option(["--skip-bad"], is_flag=True, help="Load the good rows, and write the bad ones to a file."),
     click.Option(["--rejects"], metavar="FILE", help="That file. Default: itemcf-rejects.csv."),
@@ -32,6 +33,7 @@ def report_load(out: Output, load: Load, what: str, dry_run: bool = False) -> No
     out.record(
         load,
         f"Columns: {taken}; {types}.",
+        "No header was found, so the first row is data." if load.columns["item"].startswith("column ") else "",
         "There is no rating column, so each row is an event."
         if what == "ratings" and "rating" not in load.columns
         else "",
@@ -57,14 +59,10 @@ def init(recommender: Recommender, out: Output, **flags: Any) -> None:
 @click.option("--query", metavar="SQL", help="Load the rows of a query on the same database instead.")
 @click.option("--no-rating", is_flag=True, help="The rows are events, such as purchases.")
 @click.option("--no-time", is_flag=True, help="Ignore times.")
+@click.option("--decimal", type=click.Choice(["point", "comma"]), help="The decimal mark, where 1,234 could be either.")
 @click.option("--dates", type=click.Choice(["day-first", "month-first"]), help="How to read 01/02/2024.")
 def load(
-    recommender: Recommender,
-    out: Output,
-    files: tuple[str, ...],
-    no_rating: bool,
-    no_time: bool,
-    **flags: Any,
+    recommender: Recommender, out: Output, files: tuple[str, ...], no_rating: bool, no_time: bool, **flags: Any
 ) -> None:
     """Load ratings from FILES (- is standard input), all or nothing."""
     flags |= {name: False for name, ignored in (("rating", no_rating), ("time", no_time)) if ignored}

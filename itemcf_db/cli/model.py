@@ -126,9 +126,7 @@ def _metric_rows(result: Evaluation) -> list[dict[str, Any]]:
 
 @command(*SPLIT, *_setting_options())
 @click.option(
-    "--metric",
-    type=click.Choice(["ndcg", "precision", "recall", "hit_rate", "rmse", "mae"]),
-    help="Default: ndcg.",
+    "--metric", type=click.Choice(["ndcg", "precision", "recall", "hit_rate", "rmse", "mae"]), help="Default: ndcg."
 )
 @click.option("--seconds", type=float, help="The time budget. Default: 120.")
 @click.option("--grid", multiple=True, metavar="SETTING=A,B", help="Try just these values. Repeatable.")
@@ -145,7 +143,8 @@ def tune(recommender: Recommender, out: Output, grid: tuple[str, ...], **flags: 
     ]
     out.record(
         result,
-        f"Tried {len(result.trials)} settings{', then was interrupted' * result.interrupted}.",
+        f"Trials: {len(result.trials)}{', then interrupted' * result.interrupted}.",
+        "The time ran out before anything else was tried. Raise --seconds." if len(result.trials) == 1 else "",
         f"On unseen ratings, {result.metric} is {result.score:.4f} with the winner and {result.default_score:.4f} "
         "with the starting settings.",
         f"{'Built as' if result.applied else 'To use the winner'}: itemcf build {' '.join(flags_to_type)}",

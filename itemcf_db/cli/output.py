@@ -27,11 +27,7 @@ class ProgressBar:
 
             columns = BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
             self._bar = Progress(
-                "{task.description}",
-                *columns,
-                console=Console(stderr=True),
-                transient=True,
-                redirect_stdout=False,
+                "{task.description}", *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
             )
             self._bar.add_task(stage, total=None)
             self._bar.start()
@@ -122,3 +118,5 @@ def _print_table(names: list[str], rows: Sequence[Sequence[Any]], title: str | N
     if title:
         console.print(Text(f"\n{for_terminal(title)}", style="bold"))
     console.print(table)
+    if not rows:
+        console.print("(no rows)", highlight=False)

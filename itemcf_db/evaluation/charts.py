@@ -52,9 +52,7 @@ def accuracy(evaluation: Evaluation) -> str:
     for axes, (name, title, who) in zip(figure.subplots(1, len(panels)), panels, strict=True):
         value, (low, high) = getattr(evaluation, name), evaluation.intervals[name]
         bars = axes.barh(
-            [who.replace("_", " "), "this model"],
-            [evaluation.baselines[who][name], value],
-            color=[GREY, BLUE],
+            [who.replace("_", " "), "this model"], [evaluation.baselines[who][name], value], color=[GREY, BLUE]
         )
         axes.hlines(1, low, high, color="black")
         axes.bar_label(bars, fmt="%.3f", padding=12)
@@ -87,10 +85,7 @@ def cluster_map(items: list[tuple[Any, ...]]) -> str:
             placed.append(centre)
             label = f"{cluster}: {for_terminal(names[members[0]])[:30]}"
             axes.annotate(
-                label,
-                tuple(centre),
-                ha="center",
-                bbox={"fc": "white", "ec": colour(cluster), "alpha": 0.85, "pad": 2},
+                label, tuple(centre), ha="center", bbox={"fc": "white", "ec": colour(cluster), "alpha": 0.85, "pad": 2}
             )
     axes.set_axis_off()
     return _svg(figure)

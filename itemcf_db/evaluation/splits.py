@@ -68,16 +68,13 @@ def read_rows(database: Database, shape: Shape, test: Any = None) -> tuple[Rows,
     """The stored ratings, and the given test set if there is one."""
     user_ids, item_ids, ratings, times = reading.read_timed(database, shape)
     rows = Rows(
-        np.repeat(np.arange(len(user_ids), dtype=np.int32), ratings.lengths),
-        ratings.items,
-        ratings.values,
-        times,
+        np.repeat(np.arange(len(user_ids), dtype=np.int32), ratings.lengths), ratings.items, ratings.values, times
     )
     if test is None:
         return rows, None
     from itemcf_db.inputs.columns import Wanted
     from itemcf_db.inputs.ratings import RatingsStage
-    from itemcf_db.inputs.staging import workspace
+    from itemcf_db.inputs.workspace import workspace
 
     with workspace() as (engine, scratch):
         stage = RatingsStage(engine, scratch, Wanted.ratings(time=False), scale=shape.scale)
@@ -96,10 +93,7 @@ def divide(rows: Rows, given: Rows | None, plan: Plan, seed: int) -> Iterator[tu
     random = np.random.default_rng(seed)
     if given is not None:
         parts: Any = [
-            (
-                rows.take(~np.isin(pair_keys(rows.users, rows.items), pair_keys(given.users, given.items))),
-                given,
-            )
+            (rows.take(~np.isin(pair_keys(rows.users, rows.items), pair_keys(given.users, given.items))), given)
         ]
     else:
         parts = ((rows.take(~held), rows.take(held)) for held in _held_out(rows, plan, random))

@@ -5,40 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from itemcf_db.errors import ItemCFError
+from itemcf_db.inputs import vocabulary as usual
+from itemcf_db.inputs.vocabulary import DATE, NUMBER, column_values, mostly, plain_name
 
 Choice = str | int | bool | None
-
-
-def _ids(nouns: str) -> list[str]:
-    suffixes = ("id", "key", "uuid", "code", "no", "number", "", "name")
-    return [noun + suffix for suffix in suffixes for noun in nouns.split()]
-
-
-# Earlier names win: a file with both `rating` and `quantity` is rated by `rating`.
-USER = [
-    *_ids("user customer client member account visitor reviewer reader buyer listener person profile"),
-    "uid",
-]
-ITEM = _ids("item product movie film book artist track song article game stock business video anime recipe")
-ITEM[ITEM.index("item") : 0] = ["sku", "isbn", "isbn13", "asin", "ean", "upc", "iid"]
-RATING = [
-    "rating", "ratings", "stars", "star", "starrating", "bookrating", "userrating", "overall", "score", "reviewscore",
-    "grade", "rate", "vote", "value", "weight", "plays", "playcount", "count", "quantity", "qty", "prediction",
-]  # fmt: skip
-TIME = [
-    "ratedat", "timestamp", "time", "datetime", "date", "ts", "unixreviewtime", "reviewdate", "ratingdate",
-    "updatedat", "createdat", "orderedat", "orderdate", "invoicedate", "purchasedat", "eventtime", "created",
-]  # fmt: skip
-TITLE = [
-    "title",
-    "booktitle",
-    "movietitle",
-    "name",
-    *(name for name in ITEM if name.endswith("name")),
-    "description",
-]
-TAGS = ["tags", "genres", "categories", "tag", "genre", "category"]
-NEVER_RATINGS = re.compile(r"(id|no|number|price|amount|total|cost|year|age|index|unnamed\d*)$|^$")
 
 
 @dataclass(frozen=True)
@@ -49,31 +19,24 @@ class Wanted:
     names: dict[str, list[str]]
     required: tuple[str, ...]
     choices: dict[str, Choice]
+    header: bool | None = None
 
     @classmethod
-    def ratings(cls, **choices: Choice) -> "Wanted":
-        return cls("ratings", {"user": USER, "item": ITEM, "rating": RATING, "time": TIME}, ("user", "item"), choices)
+    def ratings(cls, header: bool | None = None, **choices: Choice) -> "Wanted":
+        names = {"user": usual.USER, "item": usual.ITEM, "rating": usual.RATING, "time": usual.TIME}
+        return cls("ratings", names, ("user", "item"), choices, header)
 
     @classmethod
-    def items(cls, **choices: Choice) -> "Wanted":
-        ids = [name for name in ITEM if not name.endswith("name")]
-        names = {
-            "item": [*ids, "id"],
-            "title": TITLE,
-            "tags": TAGS,
-            "available": ["available", "instock", "active"],
-        }
-        return cls("items", names, ("item",), choices)
+    def items(cls, header: bool | None = None, **choices: Choice) -> "Wanted":
+        names = {"item": usual.ITEM_KEY, "title": usual.TITLE, "tags": usual.TAGS, "available": usual.AVAILABLE}
+        return cls("items", names, ("item",), choices, header)
 
     def recognised(self, cells: Sequence[str]) -> int:
         """How many roles these cells name, were they the header."""
-        plain = set(map(_plain, cells))
-        return sum(
-            not plain.isdisjoint(
-                [*usual, _plain(chosen)] if isinstance(chosen := self.choices.get(role), str) else usual
-            )
-            for role, usual in self.names.items()
-        )
+        plain = set(map(plain_name, cells))
+        chosen = {role: plain_name(name) for role, name in self.choices.items() if isinstance(name, str)}
+        named = {role for role, name in chosen.items() if name in plain and not name.isdecimal()}
+        return sum(role in named or not plain.isdisjoint(names) for role, names in self.names.items())
 
     def assign(self, label: str, names: list[str] | None, width: int, sample: list[list[str]]) -> dict[str, int]:
         """The column of each role that has one."""
@@ -85,12 +48,16 @@ class Wanted:
         if len(set(roles.values())) < len(roles):
             raise ItemCFError(f"One column of {label} was given for two things. Give each its own.")
         open_roles = [role for role in self.names if self.choices.get(role) is None]
-        columns = [[row[at] for row in sample if at < len(row) and row[at].strip()] for at in range(width)]
-        if names is None:
+        columns = [column_values(sample, at) for at in range(width)]
+        if names is None and self.kind == "items":
+            _items_by_position(roles, open_roles, columns)
+        elif names is None:
             self._by_position(label, roles, open_roles, columns)
         else:
             self._by_name(label, roles, open_roles, names, columns)
-        if missing := [role for role in self.required if role not in roles]:
+        # An id alone, out of several columns, is more likely a file of ratings than one of items.
+        needed = (*self.required, "title") if len(roles) == 1 < width and "title" in open_roles else self.required
+        if missing := [role for role in needed if role not in roles]:
             listed = ", ".join(map(repr, names)) if names else f"{width}, with no header"
             raise ItemCFError(
                 f"Cannot tell which column of {label} holds the {' and the '.join(missing)}. Its columns are "
@@ -99,17 +66,12 @@ class Wanted:
         return {role: roles[role] for role in self.names if role in roles}
 
     def _by_name(
-        self,
-        label: str,
-        roles: dict[str, int],
-        open_roles: list[str],
-        names: list[str],
-        columns: list[list[str]],
+        self, label: str, roles: dict[str, int], open_roles: list[str], names: list[str], columns: list[list[str]]
     ) -> None:
-        plain = list(map(_plain, names))
+        plain = list(map(plain_name, names))
         for role in open_roles:
-            for usual in self.names[role]:
-                found = [at for at, name in enumerate(plain) if name == usual and at not in roles.values()]
+            for known in self.names[role]:
+                found = [at for at, name in enumerate(plain) if name == known and at not in roles.values()]
                 if len(found) > 1:
                     raise ItemCFError(f"{label} has two columns named {names[found[0]]!r}. Give --{role} a position.")
                 if found:
@@ -117,60 +79,74 @@ class Wanted:
                     break
         left = [at for at, name in enumerate(plain) if at not in roles.values() and name]
         missing = [role for role in self.required if role not in roles and role in open_roles]
-        if len(missing) == len(left) == 1 and roles:
+        if len(missing) == len(left) == 1 and roles and not mostly(columns[left[0]], r"\d+[-/.,]\d*[1-9].*"):
             roles[missing[0]] = left.pop()
         if self.kind != "ratings" or any(role not in roles for role in self.required):
             return
-        dated = [at for at in left if _mostly(columns[at], DATE) and re.search(r"time|date|at$|on$", plain[at])]
+        dated = [at for at in left if mostly(columns[at], DATE) and re.search(usual.LIKELY_TIMES, plain[at])]
         if "time" in open_roles and "time" not in roles and len(dated) == 1:
             roles["time"] = dated[0]
         if "rating" in open_roles and "rating" not in roles:
-            left = [at for at in left if not NEVER_RATINGS.search(plain[at]) and not _mostly(columns[at], DATE)]
-            named = [at for at in left if re.search("rating|stars", plain[at])]
+            left = [
+                at for at in left if not re.search(usual.NEVER_RATINGS, plain[at]) and not mostly(columns[at], DATE)
+            ]
+            named = [at for at in left if re.search(usual.LIKELY_RATINGS, plain[at])]
             if len(named) == 1:
                 roles["rating"] = named[0]
-            elif numeric := [at for at in left if _mostly(columns[at], NUMBER)]:
+            elif numeric := [at for at in left if mostly(columns[at], usual.OPINION)]:
                 raise ItemCFError(
                     f"Cannot tell whether column {names[numeric[0]]!r} of {label} holds ratings. If so, pass "
                     f"--rating {names[numeric[0]]!r}. For a log of events, pass --no-rating (rating=False)."
                 )
 
     def _by_position(self, label: str, roles: dict[str, int], open_roles: list[str], columns: list[list[str]]) -> None:
+        if "user" in open_roles and _starts_with_row_numbers(columns):
+            raise ItemCFError(
+                f"{label} has no header, and its first column looks like row numbers. "
+                "Give the positions with --user, --item and --rating."
+            )
         left = [at for at in range(len(columns)) if at not in roles.values()]
         for role in open_roles:
-            if not left or role == "available":
+            if not left:
                 break
-            values = columns[left[0]]
-            if role == "rating" and _mostly(values, DATE):
-                if any(_mostly(columns[at], NUMBER) for at in left[1:]):
+            if role == "rating" and mostly(columns[left[0]], DATE):
+                if any(mostly(columns[at], NUMBER) for at in left[1:]):
                     raise ItemCFError(
                         f"{label} has no header, and column {left[0] + 1} holds times where ratings were expected. "
                         "Give positions with --rating and --time, or pass --no-rating."
                     )
             elif role == "time":
-                fits = DATE if self.choices.get("rating") is False else f"{DATE}|\\d+"
-                if timed := [at for at in left if _mostly(columns[at], fits)]:
+                # Small numbers are times only in the usual place, after a user, an item and a rating.
+                in_place = list(map(roles.get, ("user", "item", "rating"))) == [0, 1, 2]
+                if timed := [
+                    at for at in left if mostly(columns[at], f"{DATE}|\\d+" if in_place and at == 3 else DATE)
+                ]:
                     roles[role] = timed[0]
-            elif role != "tags" or (len(left) == 1 and not _mostly(values, NUMBER)):
+            else:
                 roles[role] = left.pop(0)
 
 
-NUMBER = r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?"
-DATE = r"\d{9,19}(\.\d+)?|\d{1,4}[-/. ](\d{1,2}|[A-Za-z]{3,9})[-/. ]\d{2,4}.*|[A-Za-z]{3,9} \d{1,2},? \d{4}.*"
+def _items_by_position(roles: dict[str, int], open_roles: list[str], columns: list[list[str]]) -> None:
+    left = [at for at in range(len(columns)) if at not in roles.values()]
+    if "item" in open_roles and left:
+        roles["item"] = left.pop(0)
+    words = [at for at in left if not mostly(columns[at], f"{NUMBER}|{DATE}")]
+    if "title" in open_roles and (words or len(left) == 1):
+        roles["title"] = (words or left).pop(0)
+    if "tags" in open_roles and len(words) == 1 and len(columns) == 3:
+        roles["tags"] = words[0]
 
 
-def _mostly(values: list[str], pattern: str) -> bool:
-    return 2 * sum(bool(re.fullmatch(pattern, value.strip())) for value in values) > len(values)
-
-
-def _plain(name: str) -> str:
-    # `user_id:token` is how RecBole names a column.
-    return re.sub(r":(token|float)$|[\W_]", "", name.casefold())
+def _starts_with_row_numbers(columns: list[list[str]]) -> bool:
+    """As a frame's index does, which would shift every other column by one."""
+    if len(columns) < 4 or len(columns[0]) < 10 or mostly(columns[3], DATE):
+        return False
+    return any(columns[0] == [str(start + at) for at in range(len(columns[0]))] for start in (0, 1))
 
 
 def _chosen(label: str, role: str, choice: Choice, names: list[str] | None, width: int) -> int:
     if isinstance(choice, str) and names:
-        for same in (str.strip, _plain):
+        for same in (str.strip, plain_name):
             if same(choice) in (listed := list(map(same, names))):
                 return listed.index(same(choice))
     if str(choice).isdecimal() and 1 <= int(str(choice)) <= width:

@@ -67,6 +67,8 @@ def _quoted_rows(
         reader = csv.reader(rest, delimiter=stand_in, strict=True, skipinitialspace=True)
         try:
             for cells in reader:
+                if _swallows_rows(lines[done : start + reader.line_num], separator, len(cells)):
+                    raise csv.Error("stray quotes")
                 yield (
                     first + done,
                     cells if stand_in == separator else [c.replace(stand_in, separator) for c in cells],
@@ -80,8 +82,16 @@ def _quoted_rows(
             done += 1
 
 
+def _swallows_rows(lines: list[str], separator: str, width: int) -> bool:
+    """Whether one stray quote has paired with another some rows down: each line is a whole row by itself."""
+    if len(lines) < 2 or width < 3 or any(line.count(separator) != width - 1 for line in lines):
+        return False
+    # Prose has commas and spaces of its own, so there the lines must also start as rows do.
+    return separator not in ",; " or all(re.match(r"\S*\d", line.split(separator)[0]) for line in lines)
+
+
 def _loosely(line: str, separator: str) -> list[str]:
     # A separator still does not count inside a cell that is quoted from end to end.
     mark = re.escape(separator)
-    cells = re.findall(rf'(?:^|{mark})(?: *"(.*?)" *(?={mark}|$)|(.*?)(?={mark}|$))', line)
+    cells = re.findall(rf'(?:^|{mark})(?: *"((?:[^"\\]|\\.)*|.*?)" *(?={mark}|$)|(.*?)(?={mark}|$))', line)
     return [re.sub(r'["\\]"', '"', quoted) or bare for quoted, bare in cells]

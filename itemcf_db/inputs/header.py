@@ -9,8 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from itemcf_db.errors import ItemCFError
-from itemcf_db.inputs.columns import NUMBER, Wanted
+from itemcf_db.inputs.columns import Wanted
 from itemcf_db.inputs.table import SAMPLE_ROWS, Table
+from itemcf_db.inputs.vocabulary import DATE, NUMBER, column_values, mostly
 
 HEADER_WITHIN = 50  # rows
 
@@ -21,10 +22,13 @@ def table_below_header(label: str, batches: Iterator[pa.RecordBatch], wanted: Wa
     rows = [(row["line"], cells) for row in head if (cells := trimmed(row["cells"]))]
     if not rows:
         raise ItemCFError(f"{label} is empty. Check that it was saved or downloaded whole.")
-    start, is_header = _find_start([cells for _, cells in rows], wanted)
+    start, is_header = _find_start(label, [cells for _, cells in rows], wanted)
     names = rows[start][1] if is_header else None
     sample = [cells for _, cells in rows[start + is_header :]]
-    if names:
+    if names and _is_numbering(names):
+        # pandas numbers unnamed columns, after a blank for its index. They are in the usual order.
+        names = [""] * (not names[0]) + [*wanted.names, *names][: len(names) - (not names[0])]
+    elif names:
         # A blank name above values in most rows is a column, as a frame's index is.
         saved_width = len(next(row["cells"] for row in head if row["line"] == rows[start][0]))
         names += [""] * (min(saved_width, _usual_width(sample)) - len(names))
@@ -47,19 +51,40 @@ def _usual_width(rows: list[list[str]], at_least: float = 0.5) -> int:
     return widths[int(at_least * len(widths))] if widths else 0
 
 
-def _find_start(rows: list[list[str]], wanted: Wanted) -> tuple[int, bool]:
+def _is_numbering(cells: list[str]) -> bool:
+    numbers = cells[not cells[0] :]
+    return numbers == [str(number) for number in range(len(numbers))]
+
+
+def _find_start(label: str, rows: list[list[str]], wanted: Wanted) -> tuple[int, bool]:
+    """The first row of the table, and whether it is a header."""
     scores = [wanted.recognised(cells) for cells in rows[:HEADER_WITHIN]]
-    if max(scores) >= 2:
+    if max(scores) >= 2 and wanted.header is not False:
         return scores.index(max(scores)), True
     width = Counter(map(len, rows)).most_common(1)[0][0]
     is_title = [len(cells) == 1 < width and bool(re.search(r"[^\W\d]|```", cells[0])) for cells in rows]
     start = is_title.index(False)
     first, below = rows[start], rows[start + 1 :]
+    if wanted.header is not None:
+        return start, wanted.header
+    columns = [column_values(below, at) for at in range(len(first))]
+    if _is_numbering(first) and len(first) > 2 and below:
+        if not first[0] or (len(first) > 3 and mostly(columns[3], DATE)):
+            return start, True
+        if below[0][0] not in ("0", "1"):  # where the users go on from 0, it is user 0's rating
+            raise ItemCFError(
+                f"The first row of {label}, {','.join(first)}, could be column numbers or a rating. "
+                "Pass --header or --no-header."
+            )
     if any(re.fullmatch(NUMBER, cell) for cell in first):
         return start, False
-    # Words above a column of numbers are names, even if they are not names that we know.
-    above_numbers = any(
-        2 * sum(at < len(cells) and bool(re.fullmatch(NUMBER, cells[at])) for cells in below) > len(below)
-        for at in range(len(first))
+    # Words above numbers, dates or addresses are names, even if they are not names that we know.
+    above_values = any(
+        not re.search(r"[\d@]", cell) and (mostly(values, f"{NUMBER}|{DATE}") or _are_codes(values))
+        for cell, values in zip(first, columns, strict=True)
     )
-    return start, above_numbers or scores[start] > 0
+    return start, above_values or any(scores[start : start + 1])
+
+
+def _are_codes(values: list[str]) -> bool:
+    return len(values) >= 5 and all(re.fullmatch(r"\S*[\d@]\S*", value) for value in values)

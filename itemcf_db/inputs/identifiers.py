@@ -3,6 +3,11 @@
 from dataclasses import dataclass
 
 from itemcf_db.ids import MAX_ID_BYTES, UUID_PATTERN, IdType, misfit
+from itemcf_db.inputs.bad_rows import Problem
+from itemcf_db.inputs.table import LIST_SEPARATOR
+
+TOTALS = "(?i)(grand |sub)?totals?:?|sum"
+PLACEHOLDERS = "('NULL', 'null', 'nan', 'NaN', 'None', 'N/A', 'n/a')"
 
 
 def staged(role: str) -> dict[str, str]:
@@ -19,32 +24,27 @@ def shown(role: str) -> str:
     return f"coalesce({role}_text, {role}_number::VARCHAR)"
 
 
-def problems(role: str) -> list[tuple[str, str, str]]:
-    """Each is a test, what is wrong, and the value to show."""
+def problems(role: str, typed: bool) -> list[Problem]:
     text, value = f"{role}_text", shown(role)
+
+    def spelt(pattern: str, wrong: str, advice: str = "") -> Problem:
+        return Problem(f"regexp_full_match({text}, '(?s){pattern}')", wrong, value, advice)
+
     return [
-        (f"{role}_number IS NULL AND {text} IS NULL", f"has no {role} id", "NULL"),
-        (
-            f"strlen({text}) > {MAX_ID_BYTES}",
-            f"has a {role} id longer than the limit of {MAX_ID_BYTES:,} bytes",
-            value,
+        Problem(rf"{role}_number IS NULL AND coalesce({text} = '\N', true)", f"has no {role} id"),
+        Problem(
+            f"strlen({text}) > {MAX_ID_BYTES}", f"has an id longer than the limit of {MAX_ID_BYTES:,} bytes", value
         ),
-        (rf"regexp_matches({text}, '[\x00\n]')", f"has a line break or a NUL in its {role} id", value),
-        (
-            rf"regexp_full_match({text}, '[0-9][.,][0-9]+[eE]\+[0-9]+|[0-9]{{16,}}[.]0')",
-            f"has a {role} id that was saved as a floating-point number, which drops digits (save ids as text)",
-            value,
+        spelt(f"{LIST_SEPARATOR}.*", f"has a list or an object for its {role} id", "Give one row per user and item."),
+        spelt(r".*[\x00\n].*", f"has a line break or a NUL in its {role} id"),
+        spelt(
+            r"[0-9][.,][0-9]+[eE]\+[0-9]+|[0-9]{16,}[.]0",
+            f"has its {role} id saved as a floating-point number, which drops digits",
+            "Save ids as text.",
         ),
-        (
-            f"regexp_full_match({text}, '#(N/A|REF!|VALUE!|NAME[?]|DIV/0!|NUM!|NULL!)')",
-            f"has a spreadsheet error for its {role} id",
-            value,
-        ),
-        (
-            f"line = last_line AND regexp_full_match({text}, '(?i)(grand |sub)?totals?:?|sum')",
-            "is a row of totals",
-            value,
-        ),
+        *([] if typed else [spelt('"[^"]*', f"opens a quote in its {role} id and does not close it")]),
+        spelt("#(N/A|REF!|VALUE!|NAME[?]|DIV/0!|NUM!|NULL!)", f"has a spreadsheet error for its {role} id"),
+        Problem(f"line = last_line AND regexp_full_match({text}, '{TOTALS}')", "is a row of totals", value),
     ]
 
 
@@ -54,19 +54,23 @@ class IdColumn:
 
     role: str
     all_numbers: bool
+    numbers_with_gaps: bool
+    """Whole numbers, but for words such as NULL. Those are missing ids, and no reason to make the rest text."""
     all_uuids: bool
     strings: bool
 
     @staticmethod
     def survey(role: str) -> str:
         is_uuid = f"coalesce(regexp_full_match({role}_text, '{UUID_PATTERN}'), false)"
-        return f"bool_and({role}_number IS NOT NULL), bool_and({is_uuid})"
+        is_number = f"{role}_number IS NOT NULL"
+        with_gaps = f"bool_or({is_number}) AND bool_and({is_number} OR {role}_text IN {PLACEHOLDERS})"
+        return f"[bool_and({is_number}), {with_gaps}, bool_and({is_uuid})]"
 
     @property
     def natural_type(self) -> IdType:
         if self.strings:
             return "text"
-        return "bigint" if self.all_numbers else "uuid" if self.all_uuids else "text"
+        return "bigint" if self.numbers_with_gaps else "uuid" if self.all_uuids else "text"
 
     def value(self, id_type: IdType) -> str:
         if id_type == "bigint":
@@ -76,10 +80,13 @@ class IdColumn:
         # 17850.0 is 17850 only in a column of whole numbers: among other text it may be meant.
         return f"{self.role}_number::VARCHAR" if self.all_numbers and not self.strings else shown(self.role)
 
-    def misfits(self, id_type: IdType) -> list[tuple[str, str, str]]:
-        tests = {
-            "bigint": f"{self.role}_number IS NULL",
-            "uuid": f"NOT coalesce(regexp_full_match(lower({self.role}_text), '{UUID_PATTERN}'), false)",
-        }
-        wrong = f"has a {self.role} id that does not fit|{misfit(self.role, id_type)}"
-        return [(tests[id_type], wrong, shown(self.role))] if id_type in tests else []
+    def misfits(self, id_type: IdType) -> list[Problem]:
+        tests = {}
+        if not self.all_numbers:
+            tests["bigint"] = f"{self.role}_number IS NULL"
+        if not self.all_uuids:
+            tests["uuid"] = f"NOT coalesce(regexp_full_match(lower({self.role}_text), '{UUID_PATTERN}'), false)"
+        wrong = f"has {'a user' if self.role == 'user' else 'an item'} id that does not fit"
+        return (
+            [Problem(tests[id_type], wrong, shown(self.role), misfit(self.role, id_type))] if id_type in tests else []
+        )

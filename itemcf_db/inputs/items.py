@@ -6,15 +6,18 @@ from typing import Any
 
 import pyarrow as pa
 
-from itemcf_db.inputs.staging import Stage, literal
+from itemcf_db.inputs import vocabulary
+from itemcf_db.inputs.bad_rows import Problem
+from itemcf_db.inputs.staging import Stage
 from itemcf_db.inputs.table import LIST_SEPARATOR, Table
+from itemcf_db.inputs.workspace import literal
 
 # MovieLens 100k's u.item has one flag per genre, in this order, after five other columns.
 MOVIELENS_GENRES = [
     "unknown", "Action", "Adventure", "Animation", "Children's", "Comedy", "Crime", "Documentary", "Drama", "Fantasy",
     "Film-Noir", "Horror", "Musical", "Mystery", "Romance", "Sci-Fi", "Thriller", "War", "Western",
 ]  # fmt: skip
-YES, NO = "('true', 't', 'yes', 'y', '1', '1.0')", "('false', 'f', 'no', 'n', '0', '0.0')"
+YES, NO = (*vocabulary.YES, "1", "1.0"), (*vocabulary.NO, "0", "0.0")
 
 
 @dataclass
@@ -27,7 +30,11 @@ class ItemsStage(Stage):
     def assign(self, table: Table) -> dict[str, int]:
         roles = super().assign(table)
         flags = [row[5:] for row in table.sample]
-        if not table.names and all(len(row) == len(MOVIELENS_GENRES) and {*row} <= {"0", "1"} for row in flags):
+        if (
+            not table.names
+            and flags
+            and all(len(row) == len(MOVIELENS_GENRES) and {*row} <= {"0", "1"} for row in flags)
+        ):
             genres = (
                 f"if({cell} = '1', {literal(name)}, NULL)"
                 for cell, name in zip(table.cells[5:], MOVIELENS_GENRES, strict=False)
@@ -42,6 +49,7 @@ class ItemsStage(Stage):
         return {
             "title_text": "nfc_normalize(replace(title, chr(0), ''))",
             "_split": rf"""CASE WHEN prefix(tags, '{LIST_SEPARATOR}') THEN string_split(tags, '{LIST_SEPARATOR}')
+                WHEN prefix(tags, '[{{') THEN regexp_extract_all(tags, '.name.: .(.*?).[,}}]', 1)
                 WHEN regexp_full_match(tags, '[\[{{].*[\]}}]')
                 THEN regexp_split_to_array(trim(tags[2:-2], '"'''), '["'']?, *["'']?')
                 ELSE regexp_split_to_array(tags, '{separators}') END""",
@@ -53,16 +61,12 @@ class ItemsStage(Stage):
     def read(self, source: Any, encoding: str | None) -> None:
         super().read(source, encoding)
         unreadable = f"available_text NOT IN {YES} AND available_text NOT IN {NO}"
-        self.problems.append((unreadable, "has an availability that is not true or false", "available_text"))
+        self.problems.append(Problem(unreadable, "has an availability that is not true or false", "available_text"))
 
     def shown(self) -> dict[str, str]:
         return super().shown() | {"title": "title_text", "available": "available_text"}
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         """The id and the given columns. A repeated id keeps its last row."""
-        values = {
-            "title": "title_text",
-            "tags": "tag_list",
-            "available": f"coalesce(available_text IN {YES}, true)",
-        }
+        values = {"title": "title_text", "tags": "tag_list", "available": f"coalesce(available_text IN {YES}, true)"}
         return self.usable(", ".join(values[name] for name in self.given), order="")

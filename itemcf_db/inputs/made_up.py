@@ -5,10 +5,7 @@ from itertools import product
 import numpy as np
 
 GENRES = {
-    "Space": (
-        "Voyage to,Pirates of,Signal from,Last Shuttle to",
-        "Planet Nine,the Tin Moon,Nebula X,the Comet Belt",
-    ),
+    "Space": ("Voyage to,Pirates of,Signal from,Last Shuttle to", "Planet Nine,the Tin Moon,Nebula X,the Comet Belt"),
     "Mystery": (
         "Murder at,The Clue at,Vanished at,An Alibi for",
         "Fog Manor,the Night Ferry,Platform 13,the Wax Museum",
@@ -21,14 +18,8 @@ GENRES = {
         "Showdown at,The Sheriff of,Stagecoach to,Outlaws of",
         "Dusty Gulch,Cactus Flats,Mule Creek,Rattler Pass",
     ),
-    "Horror": (
-        "The Curse of,It Came from,Screams in,Midnight in",
-        "the Cellar,Crow Swamp,the Old Crypt,the Attic",
-    ),
-    "Cartoon": (
-        "Ducklings in,A Picnic in,Tiny Robots in,Puppies of",
-        "Jelly Town,Sock Land,Button Wood,Bubble Valley",
-    ),
+    "Horror": ("The Curse of,It Came from,Screams in,Midnight in", "the Cellar,Crow Swamp,the Old Crypt,the Attic"),
+    "Cartoon": ("Ducklings in,A Picnic in,Tiny Robots in,Puppies of", "Jelly Town,Sock Land,Button Wood,Bubble Valley"),
 }
 VIEWERS = 100
 Film = dict[str, object]

@@ -1,5 +1,6 @@
 """What is particular to a table of ratings."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -9,30 +10,40 @@ import pyarrow as pa
 from itemcf_db.errors import ItemCFError
 from itemcf_db.ids import MAX_RATING
 from itemcf_db.inputs import times
+from itemcf_db.inputs.bad_rows import Problem
 from itemcf_db.inputs.staging import Stage
 from itemcf_db.inputs.table import Table
+from itemcf_db.inputs.vocabulary import CLOCK, NO, YES, column_values, mostly, plain_name
 
-RATING_SHOWN = "coalesce(rating_text, rating_value::VARCHAR)"
-THOUSANDS = "'-?[1-9][0-9]{0,2},[0-9]{3}'"
+SHOWN = "coalesce(rating_text, rating_value::VARCHAR)"
+THOUSANDS = "-?[1-9][0-9]{0,2}([.,][0-9]{3})+"
+DECIMALS = {"point": "replace(rating, ',', '')", "comma": "replace(replace(rating, '.', ''), ',', '.')"}
+EVENTS = "If the rows are events with no rating, pass --no-rating."
 
 
 @dataclass
 class RatingsStage(Stage):
     dates: str | None = None
+    decimal: str | None = None
     scale: tuple[float, float] | None = None
 
     @property
     def has_ratings(self) -> bool:
         return "rating" in self.roles[0]
 
+    def assign(self, table: Table) -> dict[str, int]:
+        roles, names = super().assign(table), list(map(plain_name, table.names or []))
+        if "time" in roles and "time" in names and names[roles["time"]] == "date":
+            clock = names.index("time")
+            if mostly(column_values(table.sample, clock), CLOCK):
+                table.cells[roles["time"]] = f"concat_ws(' ', {table.cells[roles['time']]}, {table.cells[clock]})"
+        return roles
+
     def staged_columns(self, table: Table, roles: dict[str, int]) -> dict[str, str]:
         if ("rating" in roles) != self.has_ratings:
             raise ItemCFError(f"Only one of {self.tables[0].label} and {table.label} has ratings. Load them apart.")
-        value = f"""coalesce(TRY_CAST(rating AS DOUBLE), CASE
-            WHEN lower(rating) IN ('true', 'false') THEN rating::BOOLEAN::INT
-            WHEN NOT regexp_full_match(rating, {THOUSANDS}) THEN TRY_CAST(replace(rating, ',', '.') AS DOUBLE) END)"""
         return {
-            "rating_value": value if "rating" in roles else "1::DOUBLE",
+            "rating_value": self._value(table, roles["rating"]) if "rating" in roles else "1::DOUBLE",
             "rating_text": "CASE WHEN rating_value IS NULL OR NOT isfinite(rating_value) THEN rating END",
             **times.staged(),
         }
@@ -44,28 +55,45 @@ class RatingsStage(Stage):
     def read(self, source: Any, encoding: str | None) -> None:
         super().read(source, encoding)
         self.problems += [
-            ("rating_value IS NULL AND rating_text IS NULL", "has no rating, or NaN", "NULL"),
-            (
-                f"regexp_full_match(rating_text, {THOUSANDS})",
-                "has a rating whose comma could mark thousands or decimals|Save numbers with no thousands mark.",
-                RATING_SHOWN,
+            Problem("rating_value IS NULL AND rating_text IS NULL", "has no rating, or NaN"),
+            Problem(
+                f"regexp_full_match(rating_text, '{THOUSANDS}')",
+                "has a rating whose mark could be for thousands or decimals",
+                SHOWN,
+                "Name the decimal mark with --decimal point or --decimal comma.",
             ),
-            ("rating_text IS NOT NULL", "has a rating that is not a finite number", RATING_SHOWN),
-            (
-                f"abs(rating_value) > {MAX_RATING}",
-                f"has a rating beyond the limit of {MAX_RATING:g}",
-                RATING_SHOWN,
-            ),
-            *times.problems("rated_at"),
+            Problem("rating_text IS NOT NULL", "has a rating that is not a finite number", SHOWN, self._hint()),
+            Problem(f"abs(rating_value) > {MAX_RATING}", f"has a rating beyond the limit of {MAX_RATING:g}", SHOWN),
+            times.problem("rated_at"),
         ]
         if self.scale:
             low, high = self.scale
             wrong = f"has a rating outside the declared scale of {low:g} to {high:g}"
-            self.problems.append((f"rating_value NOT BETWEEN '{low!r}' AND '{high!r}'", wrong, RATING_SHOWN))
+            self.problems.append(Problem(f"rating_value NOT BETWEEN '{low!r}' AND '{high!r}'", wrong, SHOWN))
 
     def shown(self) -> dict[str, str]:
-        return super().shown() | {"rating": RATING_SHOWN, "time": times.SHOWN}
+        return super().shown() | {"rating": SHOWN, "time": times.SHOWN}
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         """User, item, rating and time, sorted. A repeated pair keeps its latest time, or else its last row."""
         return self.usable("rating_value, rated_at", order="rated_at DESC NULLS LAST,")
+
+    def _value(self, table: Table, column: int) -> str:
+        if self.decimal not in (None, *DECIMALS):
+            raise ItemCFError(f"decimal must be point or comma, not {self.decimal!r}.")
+        if self.decimal:
+            return f"TRY_CAST({DECIMALS[self.decimal]} AS DOUBLE)"
+        values, ambiguous = column_values(table.sample, column), f"regexp_full_match(rating, '{THOUSANDS}')"
+        value = f"CASE WHEN NOT {ambiguous} THEN TRY_CAST(replace(rating, ',', '.') AS DOUBLE) END"
+        if mostly(values, f"(?i){'|'.join(YES + NO)}"):
+            return f"CASE WHEN lower(rating) IN {YES} THEN 1 WHEN lower(rating) IN {NO} THEN 0 ELSE {value} END"
+        # 1.234 is a decimal, except among counts such as 17 where every point has three digits after it.
+        dotted = [text for text in values if "." in text]
+        has_counts = not table.typed and any(re.fullmatch(r"[1-9]\d\d|[2-9]\d|1[1-9]", text) for text in values)
+        if has_counts and dotted and all(re.fullmatch(THOUSANDS, text) for text in dotted):
+            return value
+        return f"coalesce(TRY_CAST(rating AS DOUBLE), {value})"
+
+    def _hint(self) -> str:
+        values = column_values(self.tables[0].sample, self.roles[0]["rating"]) if self.has_ratings else []
+        return EVENTS if mostly(values, r"\D+") else ""

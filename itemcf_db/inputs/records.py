@@ -11,6 +11,8 @@ from itemcf_db.inputs.columns import Wanted
 from itemcf_db.inputs.header import table_below_header
 from itemcf_db.inputs.table import LIST_SEPARATOR, SAMPLE_ROWS, Table, batch_rows
 
+MISSING = ("None", "nan", "NaT", "<NA>")  # how Python, NumPy and pandas print a value that is not there
+
 
 def table_of_records(label: str, numbered: Iterator[tuple[int, Any]], unit: str = "row") -> Table:
     head = list(islice(numbered, SAMPLE_ROWS))
@@ -75,9 +77,10 @@ def table_of_workbook(path: Path, label: str, wanted: Wanted) -> Table:
 def as_text(value: Any) -> str:
     if isinstance(value, str):
         return value
-    if isinstance(value, list | tuple | set):
-        return "".join(LIST_SEPARATOR + as_text(member) for member in value)
+    if isinstance(value, Iterable) and not isinstance(value, bytes):
+        members = [value.get("name")] if isinstance(value, Mapping) else value
+        return "".join(LIST_SEPARATOR + as_text(member) for member in members)
     if isinstance(value, float) and value.is_integer():
         # Past 2**53 a float has lost digits, and is spelt so that it is refused as an id.
         return str(int(value)) if abs(value) < 2**53 else f"{value:.16e}"
-    return "" if value is None or value != value else str(value)
+    return "" if str(value) in MISSING else str(value)

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -24,28 +24,28 @@ def open_tables(
 ) -> Iterator[Table]:
     if _is_file(source):
         yield _open_file(*unpack(source, wanted.kind, scratch), wanted, engine, scratch, encoding)
-    elif is_frame(source):
+    elif is_frame(source) or isinstance(source, Mapping):
         yield table_of_frame(engine, source, "the frame")
-    elif isinstance(source, list | tuple) and source and all(_is_file(part) or is_frame(part) for part in source):
-        for part in source:
-            yield from open_tables(part, wanted, engine, scratch, encoding)
-    elif isinstance(source, Iterable) and not isinstance(source, Mapping | bytes):
-        yield records.table_of_records("the rows", enumerate(source, 1))
+    elif names := getattr(getattr(source, "dtype", None), "names", None):  # NumPy records
+        yield table_of_frame(engine, {name: source[name] for name in names}, "the records")
+    elif isinstance(source, Iterable) and not isinstance(source, bytes):
+        rest = iter(source)
+        first = list(islice(rest, 1))
+        if first and (_is_file(first[0]) or is_frame(first[0])):
+            for part in chain(first, rest):
+                yield from open_tables(part, wanted, engine, scratch, encoding)
+        else:
+            yield records.table_of_records("the rows", enumerate(chain(first, rest), 1))
     else:
         raise ItemCFError(f"Cannot load a {type(source).__name__}. Give a path, a frame, or a list of tuples.")
 
 
 def _is_file(source: Any) -> bool:
-    return isinstance(source, str | os.PathLike) or (not is_frame(source) and hasattr(source, "read"))
+    return isinstance(source, str | os.PathLike) or hasattr(source, "readline")
 
 
 def _open_file(
-    path: Path,
-    label: str,
-    wanted: Wanted,
-    engine: duckdb.DuckDBPyConnection,
-    scratch: Path,
-    encoding: str | None,
+    path: Path, label: str, wanted: Wanted, engine: duckdb.DuckDBPyConnection, scratch: Path, encoding: str | None
 ) -> Table:
     if magic(path) == b"PAR1":
         link = scratch / f"{len(list(scratch.iterdir()))}.link"  # DuckDB would read * and [ in a name as a pattern

@@ -1,13 +1,9 @@
 """Reads sources once, into files that DuckDB can check and sort in bounded memory."""
 
-import csv
-import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import reduce
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -18,36 +14,13 @@ import pyarrow.compute as pc
 from itemcf_db.errors import ItemCFError
 from itemcf_db.ids import IdType
 from itemcf_db.inputs import identifiers
+from itemcf_db.inputs.bad_rows import BadRows, Problem
 from itemcf_db.inputs.columns import Wanted
 from itemcf_db.inputs.identifiers import IdColumn
 from itemcf_db.inputs.sources import open_tables
 from itemcf_db.inputs.table import BATCH_ROWS, Table
-from itemcf_db.safe_text import FORMULA, for_spreadsheet
-
-Problem = tuple[str, str, str]
-"""An SQL test; what is wrong, with any advice after a `|`; and SQL for the value to show."""
-
-MEMORY_LIMIT = "768MB"
-
-
-def literal(text: str) -> str:
-    return "'" + text.replace("'", "''").replace("\0", "") + "'"
-
-
-@contextmanager
-def workspace() -> Iterator[tuple[duckdb.DuckDBPyConnection, Path]]:
-    with tempfile.TemporaryDirectory(prefix="itemcf-") as folder:
-        options: dict[str, Any] = {
-            "memory_limit": MEMORY_LIMIT,
-            "temp_directory": f"{folder}/spill",
-            "threads": 2,
-        }
-        with duckdb.connect(config=options | {"autoinstall_known_extensions": False}) as engine:
-            engine.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
-            try:
-                yield engine, Path(folder)
-            except (duckdb.IOException, duckdb.InvalidInputException, duckdb.OutOfMemoryException) as error:
-                raise ItemCFError(f"The input cannot be read: {str(error).splitlines()[0]}") from error
+from itemcf_db.inputs.workspace import literal
+from itemcf_db.safe_text import FORMULA
 
 
 @dataclass
@@ -79,6 +52,7 @@ class Stage(ABC):
         for table in open_tables(source, self.wanted, self.engine, self.scratch, encoding):
             self.tables.append(table)
             self.roles.append(self.assign(table))
+            self._refuse_if_order_is_unclear()
             self._copy(table, self.roles[-1], self.file(len(self.tables) - 1))
         parts = []
         for part in range(len(self.tables)):
@@ -86,24 +60,23 @@ class Stage(ABC):
             (last_line,) = self.one(f"SELECT coalesce(max(line), 0) {rows}")
             parts.append(f"SELECT {self.view_columns(part)}, {part} AS part, {last_line} AS last_line {rows}")
         self.engine.execute(f"CREATE VIEW staged AS {' UNION ALL '.join(parts)}")
+        typed = all(table.typed for table in self.tables)
         self.problems = [
-            (
-                "overflow",
-                "has more values than there are columns|A value that holds the separator needs quotes.",
-                "NULL",
+            Problem(
+                "overflow", "has more values than there are columns", advice="Quote a value that holds the separator."
             ),
-            *(problem for role in self.wanted.required for problem in identifiers.problems(role)),
+            *(problem for role in self.wanted.required for problem in identifiers.problems(role, typed)),
         ]
 
     def check(self, types: dict[str, IdType] | None, skip_bad: bool) -> None:
         """Settle the id types, unless the schema has, and refuse bad rows."""
         self._survey()
         self.types = {role: types[role] if types else column.natural_type for role, column in self.ids.items()}
-        if any(self.types[role] not in ("text", column.natural_type) for role, column in self.ids.items()):
-            self.problems += [found for role, column in self.ids.items() for found in column.misfits(self.types[role])]
+        if misfits := [found for role, column in self.ids.items() for found in column.misfits(self.types[role])]:
+            self.problems += misfits
             self._survey()
         if self.skipped and not (skip_bad and self.rows):
-            raise self._refusal(skip_bad)
+            raise self.bad_rows.refusal(self.skipped, self.rows)
         if not self.rows:
             raise ItemCFError(f"{self.tables[0].label} has a header but no rows. There is nothing to load.")
 
@@ -112,29 +85,11 @@ class Stage(ABC):
         for table, roles in zip(self.tables, self.roles, strict=True):
             for role, column in roles.items():
                 taken.setdefault(role, {})[table.describe(column)] = None
-        return {role: ", ".join(names) for role, names in taken.items()}
+        return {role: " or ".join(names) for role, names in taken.items()}
 
-    def write_rejects(self, path: Path | None) -> Path:
-        """With no path, a new file in the current folder."""
-        names = (Path(f"itemcf-rejects{f'-{number}' if number > 1 else ''}.csv") for number in count(1))
-        path = path or next(name for name in names if not name.exists())
-        try:
-            with path.open("w", encoding="utf-8", newline="") as file:
-                writer = csv.writer(file)
-                writer.writerow(["source", "line", "problem", *self.shown()])
-                bad = self._bad_rows(", ".join(self.shown().values()))
-                while rows := bad.fetchmany(BATCH_ROWS):
-                    for part, line, problem, *values in rows:
-                        cells = (
-                            self.tables[part].label,
-                            line,
-                            self.problems[problem][1].split("|")[0],
-                            *values,
-                        )
-                        writer.writerow(map(for_spreadsheet, cells))
-        except OSError as error:
-            raise ItemCFError(f"Cannot write {path}: {error.strerror}. Give another path with --rejects.") from None
-        return path
+    @property
+    def bad_rows(self) -> BadRows:
+        return BadRows(self.engine, self.tables, self.problems)
 
     def shown(self) -> dict[str, str]:
         """SQL for each role's value as it was given."""
@@ -143,7 +98,7 @@ class Stage(ABC):
     def usable(self, columns: str, order: str) -> Iterator[pa.RecordBatch]:
         """The usable rows' ids and `columns`, keeping only the first row, in `order`, of each id or pair."""
         keys = [f"{role}_id" for role in self.ids]
-        where = f"WHERE {self._problem()} IS NULL" if self.skipped else ""
+        where = f"WHERE {self.bad_rows.first_problem} IS NULL" if self.skipped else ""
         query = f"""SELECT {self._ids()}, {columns} FROM staged {where}
                     ORDER BY {", ".join(keys)}, {order} part DESC, line DESC"""
         return _without_repeats(self.engine.sql(query).to_arrow_reader(BATCH_ROWS), keys)
@@ -188,37 +143,24 @@ class Stage(ABC):
     def _ids(self) -> str:
         return ", ".join(f"{column.value(self.types[role])} AS {role}_id" for role, column in self.ids.items())
 
-    def _problem(self) -> str:
-        return f"CASE {' '.join(f'WHEN {test} THEN {at}' for at, (test, _, _) in enumerate(self.problems))} END"
-
     def _survey(self) -> None:
         surveys = ", ".join(map(IdColumn.survey, self.wanted.required))
-        found = self.engine.execute(f"SELECT {self._problem()} IS NULL, count(*), {surveys} FROM staged GROUP BY 1")
-        groups = {usable: rest for usable, *rest in found.fetchall()}
-        self.rows, *looks = groups.get(True, [0, *[False] * 4])
+        query = f"SELECT {self.bad_rows.first_problem} IS NULL, count(*), {surveys} FROM staged GROUP BY 1"
+        groups = {usable: rest for usable, *rest in self.engine.execute(query).fetchall()}
+        self.rows, *looks = groups.get(True, [0, *[[False] * 3] * 2])
         self.skipped = groups.get(False, [0])[0]
-        for at, role in enumerate(self.wanted.required):
+        for role, (numbers, with_gaps, uuids) in zip(self.wanted.required, looks, strict=False):
             strings = any(roles[role] in t.string_columns for t, roles in zip(self.tables, self.roles, strict=True))
-            self.ids[role] = IdColumn(role, looks[2 * at], looks[2 * at + 1], strings)
+            self.ids[role] = IdColumn(role, numbers, with_gaps, uuids, strings)
 
-    def _bad_rows(self, columns: str, limit: str = "") -> duckdb.DuckDBPyConnection:
-        return self.engine.execute(
-            f"""SELECT part, line, {self._problem()} AS problem, {columns} FROM staged
-                WHERE problem IS NOT NULL ORDER BY part, line {limit}"""
-        )
-
-    def _refusal(self, skip_bad: bool) -> ItemCFError:
-        values = ", ".join(shown for _, _, shown in self.problems)
-        part, line, problem, *shown = self._bad_rows(values, "LIMIT 1").fetchall()[0]
-        table, (wrong, _, advice) = self.tables[part], self.problems[problem][1].partition("|")
-        sentences = [
-            f"In {table.label}, {table.unit} {line} {wrong}"
-            + (f": {shown[problem]!r:.80}." if shown[problem] else "."),
-            advice,
-            f"{self.skipped:,} of {self.skipped + self.rows:,} rows cannot be loaded, so nothing was written.",
-            "Correct them, or pass --skip-bad to load the rest." if self.rows and not skip_bad else "",
-        ]
-        return ItemCFError(" ".join(filter(None, sentences)))
+    def _refuse_if_order_is_unclear(self) -> None:
+        """A file with no header may be the rest of the one before it, or be in the usual order."""
+        first, last = self.tables[0], self.tables[-1]
+        if first.names and not last.names and len(first.cells) == len(last.cells) and self.roles[0] != self.roles[-1]:
+            raise ItemCFError(
+                f"{last.label} has no header, and {first.label} is not in the usual order. "
+                "Give the columns' positions, or load the files one by one."
+            )
 
 
 def _tidied(cell: str) -> str:

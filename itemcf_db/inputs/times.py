@@ -1,6 +1,8 @@
 """SQL that reads times. What one value leaves open is settled by the whole column, or by the caller."""
 
 from itemcf_db.errors import ItemCFError
+from itemcf_db.inputs.bad_rows import Problem
+from itemcf_db.inputs.vocabulary import GROUPED_EPOCH
 
 CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
 NAMED_MONTHS = [
@@ -22,7 +24,8 @@ def staged() -> dict[str, str]:
     iso = r"epoch_us(TRY_CAST(regexp_replace(time, '^(\d+)\.(\d+)\.', '\1-\2-') AS TIMESTAMPTZ))"
     is_numeric_date = r"regexp_matches(time_text, '^\d\d?[-./]\d\d?[-./]\d\d')"
     return {
-        "time_number": "TRY_CAST(time AS DOUBLE)",
+        "time_number": f"""coalesce(TRY_CAST(time AS DOUBLE), CASE WHEN regexp_full_match(time, '{GROUPED_EPOCH}')
+            THEN regexp_replace(time, '[,. ]', '', 'g')::DOUBLE END)""",
         "time_text": "CASE WHEN time_number IS NULL THEN time END",
         "time_plain": rf"""CASE WHEN time_text IS NULL OR {is_numeric_date} THEN NULL
             WHEN regexp_matches(time, '^\d{{4}}[-/.]') THEN coalesce({iso}, {_parse(slashed, ["%Y/%m/%d"])})
@@ -57,15 +60,18 @@ def value(survey: tuple[object, ...], dates: str | None, label: str) -> str:
                      WHEN abs(time_number) < 1e14 THEN time_number * 1e3
                      WHEN abs(time_number) < 1e17 THEN time_number ELSE time_number / 1e3 END"""
     if isinstance(low, float) and isinstance(high, float):
-        # Read as seconds, each of these would put the whole column within a few months of 1970.
+        # Read as epoch times, each of these would put the whole column within a few months of one date.
         if low >= 25_000 and high < 75_000:
             number = f"round((time_number - {SPREADSHEET_EPOCH}) * 86400) * 1e6"
-        elif (low >= 1900e4 and high < 2100e4) or (low >= 1900e10 and high < 2100e10):
-            number = "epoch_us(try_strptime(time_number::BIGINT::VARCHAR, ['%Y%m%d', '%Y%m%d%H%M%S']))"
+        elif any(low >= 1950 * digits and high < 2100 * digits for digits in (1e4, 1e8, 1e10)):
+            compact = ["%Y%m%d", "%Y%m%d%H%M", "%Y%m%d%H%M%S"]
+            number = f"epoch_us(try_strptime(time_number::BIGINT::VARCHAR, {compact}))"
     return f"coalesce(TRY_CAST({number} AS BIGINT), time_plain, {'day_first' if day_first else 'month_first'})"
 
 
-def problems(time: str) -> list[tuple[str, str, str]]:
+def problem(time: str) -> Problem:
     in_years_1_to_9999 = f"{time} BETWEEN -62135596800000000 AND 253402300799000000"
     unreadable = f"(time_text IS NOT NULL OR time_number IS NOT NULL) AND ({in_years_1_to_9999}) IS NOT TRUE"
-    return [(unreadable, "has a time that cannot be read|To ignore times, pass --no-time.", SHOWN)]
+    return Problem(
+        unreadable, "has a time that cannot be read", SHOWN, "Name another column with --time, or pass --no-time."
+    )

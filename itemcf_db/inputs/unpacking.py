@@ -1,6 +1,8 @@
 """Gets from what the caller named (a folder, an archive, standard input) to one plain file."""
 
+import bz2
 import gzip
+import lzma
 import re
 import sys
 import tempfile
@@ -14,6 +16,7 @@ from itemcf_db.errors import ItemCFError
 MAX_UNPACKED = 64 * 2**30
 MAX_RATIO = 200  # tables pack about 5 to 1
 RATIO_FROM = 2**28
+OPENERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zX": lzma.open}
 # The names in MovieLens releases and their like, then anything that hints at the right thing.
 USUAL_FILES = {
     "ratings": (r"u\.data|ratings?\..+|user_artists\.dat", r".*(rating|review|interaction).*"),
@@ -36,14 +39,14 @@ def unpack(source: Any, kind: str, scratch: Path) -> tuple[Path, str]:
         elif not path.is_file():  # a pipe can be read only once
             with path.open("rb") as pipe:
                 path = _spool(pipe, label, scratch)
-        if magic(path)[:2] == b"\x1f\x8b":
-            with gzip.open(path) as packed:
+        if found := re.match(rb"\x1f\x8b|BZh(?=\d)|\xfd7zX", magic(path)):
+            with OPENERS[found[0]](path) as packed:
                 path = _spool(packed, label, scratch, path.stat().st_size)
         if magic(path) == b"PK\3\4":
             path, label = _unzip(path, label, kind, scratch)
     except FileNotFoundError:
         raise ItemCFError(f"There is no file {label}. Check the path.") from None
-    except (OSError, EOFError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+    except (OSError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, RuntimeError) as error:
         raise ItemCFError(f"{label} cannot be read: {error}. Check that it is whole and yours to read.") from None
     return path, label
 
@@ -76,7 +79,7 @@ def _pick(names: list[str], kind: str, label: str) -> str:
     raise ItemCFError(f"Cannot tell which file in {label} holds the {kind}: {names!s:.300}. Name the file itself.")
 
 
-def _spool(stream: IO[Any] | gzip.GzipFile, label: str, scratch: Path, packed_size: int | None = None) -> Path:
+def _spool(stream: IO[Any], label: str, scratch: Path, packed_size: int | None = None) -> Path:
     with tempfile.NamedTemporaryFile(dir=scratch, delete=False) as file:
         while chunk := stream.read(2**22):
             file.write(chunk.encode() if isinstance(chunk, str) else chunk)

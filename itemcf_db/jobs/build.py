@@ -52,11 +52,7 @@ class Run:
 
 @contextmanager
 def start_run(
-    database: Database,
-    shape: Shape,
-    progress: Progress,
-    threads: int | None = None,
-    scheduler: str | None = None,
+    database: Database, shape: Shape, progress: Progress, threads: int | None = None, scheduler: str | None = None
 ) -> Iterator[Run]:
     follow.apply_backlog(database)
     with open_executor(threads, scheduler) as executor, database.transaction() as session:

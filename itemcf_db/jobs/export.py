@@ -97,7 +97,7 @@ def _write_file(lines: Iterator[bytes], types: dict[str, str], path: str | Path)
         if not _is_parquet(path):
             with partial.open("wb") as file:
                 return sum(bool(file.write(line)) for line in lines) - 1
-        from itemcf_db.inputs.staging import workspace
+        from itemcf_db.inputs.workspace import workspace
 
         with workspace() as (engine, scratch):
             rows = _write_file(lines, types, scratch / "rows.csv")

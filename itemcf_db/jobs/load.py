@@ -9,7 +9,8 @@ from itemcf_db.errors import ItemCFError
 from itemcf_db.inputs.columns import Wanted
 from itemcf_db.inputs.items import ItemsStage
 from itemcf_db.inputs.ratings import RatingsStage
-from itemcf_db.inputs.staging import Stage, workspace
+from itemcf_db.inputs.staging import Stage
+from itemcf_db.inputs.workspace import workspace
 from itemcf_db.progress import Progress
 from itemcf_db.results import Load
 from itemcf_db.store import follow, load_query, loading, schema
@@ -28,10 +29,12 @@ class Loader:
     dry_run: bool = False
     encoding: str | None = None
 
-    def ratings(self, source: Any, wanted: Wanted, dates: str | None) -> Load:
+    def ratings(self, source: Any, wanted: Wanted, dates: str | None, decimal: str | None) -> Load:
         shape = self._settled_shape()
         with workspace() as (engine, scratch):
-            stage = RatingsStage(engine, scratch, wanted, dates=dates, scale=shape.scale if shape else None)
+            stage = RatingsStage(
+                engine, scratch, wanted, dates=dates, decimal=decimal, scale=shape.scale if shape else None
+            )
             rejects = self._check(stage, source, shape)
             if shape and not stage.has_ratings:
                 self._refuse_events_over_ratings(wanted)
@@ -96,7 +99,7 @@ class Loader:
         self.progress("checking", 0, None)
         stage.check(shape.id_types if shape else None, self.skip_bad)
         if stage.skipped and (self.rejects or not self.dry_run):
-            return str(stage.write_rejects(Path(self.rejects) if self.rejects else None))
+            return str(stage.bad_rows.write(Path(self.rejects) if self.rejects else None, stage.shown()))
         return None
 
     def _install(self, shape: Shape) -> Shape:

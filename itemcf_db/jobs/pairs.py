@@ -42,7 +42,7 @@ def _read_pairs(path: Any, shape: Shape) -> Any:
     import pyarrow as pa
 
     from itemcf_db.inputs.ratings import RatingsStage
-    from itemcf_db.inputs.staging import workspace
+    from itemcf_db.inputs.workspace import workspace
     from itemcf_db.store import binary
 
     with workspace() as (engine, scratch):

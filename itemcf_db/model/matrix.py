@@ -63,13 +63,7 @@ class Arranged:
         return [(not self._compact, np.float64), (self._compact, np.float32)]
 
     def products(
-        self,
-        executor: Executor,
-        shared: tuple[object, ...],
-        rows: Array,
-        columns: Array,
-        starts: Array,
-        counts: Array,
+        self, executor: Executor, shared: tuple[object, ...], rows: Array, columns: Array, starts: Array, counts: Array
     ) -> Iterator[tuple[Array, Array]]:
         """For each request r, the products of rows[r] with columns[starts[r]:][:counts[r]], all earlier rows.
 

@@ -40,12 +40,7 @@ class Search(NamedTuple):
 
 
 def find_neighbors(
-    executor: Executor,
-    arranged: Arranged,
-    vectors: Array,
-    stats: ItemStats,
-    fitted: Array,
-    settings: Settings,
+    executor: Executor, arranged: Arranged, vectors: Array, stats: ItemStats, fitted: Array, settings: Settings
 ) -> tuple[Pairs, Pairs]:
     """Similarities of all pairs that involve a `fitted` item, and each fitted item's overlapping items."""
     matrix, size = arranged.matrix, len(fitted)
@@ -96,11 +91,7 @@ def _search_block(matrix: Matrix, search: Search, low: int, high: int, floors: A
     size = len(matrix.labels)
     sums, others, totals = np.zeros(size), np.empty(size, np.uint32), np.empty(size)
     own_squares, other_squares = np.zeros(size), np.zeros(size)
-    supports, forward, backward = (
-        np.empty(size, np.int32),
-        np.empty(size, np.float32),
-        np.empty(size, np.float32),
-    )
+    supports, forward, backward = (np.empty(size, np.int32), np.empty(size, np.float32), np.empty(size, np.float32))
     similar, overlapping = _no_offers(whole(0)), _no_offers(whole(0))
     similar_count = overlapping_count = whole(0)
     for row in range(low, high):

@@ -42,4 +42,6 @@ def preferences(values: Array, scale: Scale) -> Array:
 
 def _are_counts(values: Array) -> bool:
     low, high = usual_ends(values)
-    return low >= 0 and high > max(low, 10) and bool(np.mean(values <= low + (high - low) / 5) > 0.6)
+    skewed = high > max(low, 10) and np.mean(values <= low + (high - low) / 5) > 0.6
+    mostly_ones = low == 1 and high > 2 and len(values) >= 100 and np.mean(values == 1) > 0.6
+    return low >= 0 and bool(skewed or mostly_ones)

@@ -27,10 +27,7 @@ def fit_weights(
     targets = np.flatnonzero(np.bincount(overlapping.items))
     group_of = np.concatenate([np.searchsorted(targets, overlapping.items), np.arange(len(targets))])
     groups = sparse.csr_array(
-        (
-            np.ones(len(group_of), np.bool_),
-            (group_of, row_of[np.concatenate([overlapping.neighbors, targets])]),
-        ),
+        (np.ones(len(group_of), np.bool_), (group_of, row_of[np.concatenate([overlapping.neighbors, targets])])),
         shape=(len(targets), len(row_of)),
     )
     groups.sort_indices()

@@ -197,10 +197,7 @@ class Session:
 
     def lock(self, purpose: str) -> None:
         """Wait until no other transaction is doing this to the schema."""
-        self.run(
-            "SELECT pg_advisory_xact_lock(hashtextextended($1, 0))",
-            f"itemcf {purpose} {self.database.schema}",
-        )
+        self.run("SELECT pg_advisory_xact_lock(hashtextextended($1, 0))", f"itemcf {purpose} {self.database.schema}")
 
 
 def explain(error: psycopg.Error, lost: bool = False) -> ItemCFError:

@@ -62,11 +62,7 @@ def latest_build(session: Session) -> Build | None:
 
 def record_build(session: Session, **columns: Any) -> Build:
     users, ratings = session.run("SELECT count(*), coalesce(sum(ratings), 0) FROM itemcf.user_stats").fetchall()[0]
-    counts = {
-        "users": users,
-        "ratings": ratings,
-        "items": session.one("SELECT count(*) FROM itemcf.item_stats"),
-    }
+    counts = {"users": users, "ratings": ratings, "items": session.one("SELECT count(*) FROM itemcf.item_stats")}
     build = Build(*_insert(session, "builds", columns | counts, BUILD_COLUMNS))
     session.run("DELETE FROM itemcf.builds WHERE build_id <= $1", build.build_id - KEPT_BUILDS)
     return build

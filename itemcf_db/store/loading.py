@@ -117,9 +117,6 @@ def _take_over_empty_table(session: Session) -> list[str] | None:
                    DROP INDEX itemcf.ratings_by_item;
                    TRUNCATE itemcf.ratings"""  # COPY FREEZE asks for it
             )
-            return [
-                f"ALTER TABLE {session.database.qualified('ratings')} ADD CONSTRAINT ratings_pkey {key}",
-                by_item,
-            ]
+            return [f"ALTER TABLE {session.database.qualified('ratings')} ADD CONSTRAINT ratings_pkey {key}", by_item]
     except (errors.LockNotAvailable, errors.InsufficientPrivilege, errors.DependentObjectsStillExist):
         return None

@@ -41,10 +41,7 @@ class ModelTables:
 
     def write_lists(self, table: str, item_ids: pa.Array, pairs: Pairs) -> None:
         """`pairs` is sorted by item, best first."""
-        id_fields, id_oid = (
-            binary.fields(item_ids),
-            self._session.one("SELECT pg_typeof(NULL::itemcf.item_key)::oid"),
-        )
+        id_fields, id_oid = (binary.fields(item_ids), self._session.one("SELECT pg_typeof(NULL::itemcf.item_key)::oid"))
         counts = np.bincount(pairs.items)
         owners = np.flatnonzero(counts)
         starts = offsets(counts[owners])

@@ -65,10 +65,7 @@ class PrivateServer:
         with self._locked():
             # Each side gets a socket that no client knows, so no write can fall between the dump and the switch.
             self._stop()
-            source, target = (
-                PrivateServer(self.home / "upgrade-from"),
-                PrivateServer(self.home / "upgrade-to"),
-            )
+            source, target = (PrivateServer(self.home / "upgrade-from"), PrivateServer(self.home / "upgrade-to"))
             source.data, target.data = self.data, self.home / "data-upgrading"
             try:
                 target._stop()
@@ -143,13 +140,7 @@ class PrivateServer:
         partial = self.home / "data-new" if self.data.parent == self.home else self.data
         shutil.rmtree(partial, ignore_errors=True)
         self._account.own_folder(partial)
-        options = (
-            "--username=itemcf",
-            "--auth-local=trust",
-            "--auth-host=reject",
-            "--encoding=UTF8",
-            "--locale=C",
-        )
+        options = ("--username=itemcf", "--auth-local=trust", "--auth-host=reject", "--encoding=UTF8", "--locale=C")
         made = self._account.run(folder / "initdb", partial, *options)
         if made.returncode:
             raise ItemCFError(f"initdb failed in {partial}: {made.stderr}Set ITEMCF_HOME to another folder.")

@@ -88,8 +88,7 @@ def recommend_batches(database: Database, user_ids: list[Id], request: ListReque
                     FROM unnest($1::itemcf.user_key[]) u(id),
                          LATERAL itemcf.recommend(u.id, {request.arguments(2)}) r"""
     return database.map(
-        lambda batch: (len(batch), database.fetch(statement, batch, *request.values)),
-        _chunks(user_ids, USERS_PER_CALL),
+        lambda batch: (len(batch), database.fetch(statement, batch, *request.values)), _chunks(user_ids, USERS_PER_CALL)
     )
 
 

@@ -1,0 +1,59 @@
+"""What columns are usually called, and what their values look like."""
+
+import re
+
+
+def _ids(nouns: str, *also: str) -> list[str]:
+    def spelt(*suffixes: str) -> list[str]:
+        return [noun + suffix for suffix in suffixes for noun in nouns.split()]
+
+    return [*spelt("id", "key", "uuid", "code", "no", "number"), *also, *spelt("", "name")]
+
+
+# Earlier names win: a file with both `rating` and `quantity` is rated by `rating`.
+USER = _ids("user customer client member account visitor reviewer reader buyer listener person profile student", "uid")
+USER += ["login", "email"]
+ITEM = _ids(
+    "item product movie film book artist track song article game stock business video anime recipe course",
+    *("sku", "isbn", "isbn13", "asin", "ean", "upc", "iid"),
+)
+RATING = [
+    "rating", "ratings", "stars", "star", "starrating", "bookrating", "userrating", "overall", "score", "reviewscore",
+    "grade", "rate", "vote", "liked", "thumbs", "plays", "playcount", "count", "quantity", "qty", "weight", "value",
+    "prediction",
+]  # fmt: skip
+TIME = [
+    "ratedat", "timestamp", "datetime", "date", "time", "ts", "unixreviewtime", "reviewdate", "ratingdate",
+    "updatedat", "createdat", "orderedat", "orderdate", "invoicedate", "purchasedat", "eventtime", "created",
+]  # fmt: skip
+ITEM_KEY = [*(name for name in ITEM if not name.endswith("name")), "id", "code"]
+TITLE = ["title", "booktitle", "movietitle", "name", *(n for n in ITEM if n.endswith("name")), "label", "description"]
+TAGS = ["tags", "genres", "categories", "tag", "genre", "category"]
+AVAILABLE = ["available", "instock", "active"]
+
+NEVER_RATINGS = r"(id|no|number|price|amount|total|cost|year|age|index|unnamed\d*)$"
+LIKELY_RATINGS = r"^(?!.*(count|num|avg|average|mean)).*(rating|stars)"
+LIKELY_TIMES = r"^(?!.*(release|signup|birth|join|publi|expir)).*(time|date|at$|on$)"
+
+YES, NO = ("true", "t", "yes", "y", "up", "like"), ("false", "f", "no", "n", "down", "dislike")
+NUMBER = r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?"
+OPINION = rf"(?i){NUMBER}|\d+/\d+|{'|'.join(YES + NO)}"
+GROUPED_EPOCH = r"\d{1,3}([,. ]\d{3}){3,4}"
+CLOCK = r"\d\d?:\d\d.*"
+DATE = (
+    rf"\d{{9,19}}(\.\d+)?|{GROUPED_EPOCH}"
+    r"|\d{1,4}[-/. ](\d{1,2}|[A-Za-z]{3,9})[-/. ]\d{2,4}.*|[A-Za-z]{3,9} \d{1,2},? \d{4}.*"
+)
+
+
+def mostly(values: list[str], pattern: str) -> bool:
+    return 2 * sum(bool(re.fullmatch(pattern, value.strip())) for value in values) > len(values)
+
+
+def column_values(rows: list[list[str]], column: int) -> list[str]:
+    return [row[column].strip() for row in rows if column < len(row) and row[column].strip()]
+
+
+def plain_name(name: str) -> str:
+    # `user_id:token` is how RecBole names a column.
+    return re.sub(r":(token|float)$|[\W_]", "", name.casefold())
