@@ -16,8 +16,8 @@ AS $$
 DECLARE
     model itemcf.model := itemcf._model(needs_ratings => rank_by = 'rating');
     wanted int := itemcf._check_count('n', n, 0);
-    barred itemcf.item_key[] := array_remove(exclude, NULL)
-                                || ARRAY(SELECT h.item_id FROM itemcf._history(rater, basket, basket_ratings) h);
+    liked record := itemcf._liked(model, rater, basket, basket_ratings);
+    barred itemcf.item_key[] := array_remove(exclude, NULL) || liked.rated;
     filtered boolean := any_tags IS NOT NULL OR max_per_cluster IS NOT NULL
                         OR EXISTS (SELECT FROM itemcf.items i WHERE NOT i.available);
     -- With nothing to filter out below, the sort need only find the first n.
@@ -45,7 +45,7 @@ BEGIN
             OPEN candidates NO SCROLL FOR
             SELECT scored.id, scored.score, 'neighbors'
             FROM (SELECT t.neighbor_id AS id, sum(t.preference * t.weight) AS score
-                  FROM itemcf._score_terms(model, rater, basket, basket_ratings) t
+                  FROM itemcf._score_terms(liked.item_ids, liked.preferences, model.score_budget) t
                   GROUP BY t.neighbor_id OFFSET 0) scored
             WHERE scored.score > 0 AND scored.id NOT IN (SELECT unnest(barred))
               AND (include IS NULL OR scored.id IN (SELECT unnest(include)))

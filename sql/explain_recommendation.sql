@@ -9,12 +9,16 @@ SET jit = off
 AS $$
 DECLARE
     model itemcf.model := itemcf._model();
+    liked record := itemcf._liked(model, user_id, NULL, NULL);
     term itemcf.contribution;
     score float8 := 0;
 BEGIN
     FOR term IN
-        SELECT t.item_id, t.preference * t.weight, 'neighbor', t.rating, t.weight::float8
-        FROM itemcf._score_terms(model, user_id, NULL, NULL) t
+        SELECT t.item_id, t.preference * t.weight, 'neighbor',
+               (SELECT r.rating FROM itemcf.ratings r
+                WHERE r.user_id = explain_recommendation.user_id AND r.item_id = t.item_id),
+               t.weight::float8
+        FROM itemcf._score_terms(liked.item_ids, liked.preferences, model.score_budget) t
         WHERE t.neighbor_id = explain_recommendation.item_id
         ORDER BY 2 DESC, 1
     LOOP

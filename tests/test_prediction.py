@@ -164,3 +164,11 @@ def test_clusters_follow_taste_even_for_unsampled_items(rec, sql):
         frozenset(items) for (items,) in sql("SELECT array_agg(item_id::int) FROM item_clusters GROUP BY cluster_id")
     }
     assert groups == {frozenset(range(8)), frozenset([*range(100, 108), 1000]), frozenset(range(200, 208))}
+
+
+def test_a_crawler_pairs_only_its_most_rated_items(rec, sql, monkeypatch):
+    monkeypatch.setattr("itemcf_db.model.matrix.MAX_HISTORY", 3)
+    rec.load([*((0, item) for item in range(6)), (1, 0), (1, 1), (1, 5)])
+    rec.build(min_support=1, stored_neighbors=None)
+    assert sql("SELECT * FROM item_similarities WHERE support <> 2") == []
+    assert sorted(ids(rec.similar_items(0))) == [1, 5]

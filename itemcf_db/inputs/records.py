@@ -57,7 +57,10 @@ def table_of_workbook(path: Path, label: str, wanted: Wanted) -> Table:
     try:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
-        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            for name in book.sheet_names
+        }
     except CalamineError as error:
         raise ItemCFError(f"{label} cannot be read as a workbook: {error}. Save it again, or as CSV.") from None
     tables = {

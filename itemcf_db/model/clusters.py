@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from itemcf_db.arrays import Array, Pairs, Ratings
+from itemcf_db.model.shortlists import best_pairs
 from itemcf_db.settings import Settings
 
 DIMENSIONS = 24
@@ -48,9 +49,9 @@ def adopt_clusters(labels: Array, homeless: Array, overlapping: Pairs) -> None:
     """Put each homeless item in the cluster that it overlaps most."""
     voters = overlapping.take(homeless[overlapping.items] & ~homeless[overlapping.neighbors])
     if len(voters.items):
-        items, places = np.unique(voters.items, return_inverse=True)
-        votes = sparse.csr_array((voters.values["overlaps"] ** 2, (places, labels[voters.neighbors])))
-        labels[items] = np.ravel(votes.argmax(axis=1))
+        votes = sparse.csr_array((voters.values["overlaps"] ** 2, (voters.items, labels[voters.neighbors]))).tocoo()
+        winners = best_pairs(Pairs(votes.row, votes.col, {"votes": votes.data}), "votes", 1, np.zeros(len(labels)))
+        labels[winners.items] = winners.neighbors
 
 
 def _embed(vectors: sparse.csr_array, dimensions: int, seed: int) -> Array:

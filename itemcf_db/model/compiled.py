@@ -10,6 +10,7 @@ from numba.extending import intrinsic
 
 P = ParamSpec("P")
 R = TypeVar("R")
+OPTIONS = {"nogil": True, "cache": True, "error_model": "numpy", "fastmath": {"contract", "reassoc"}}
 
 whole = cast(Callable[[Any], int], np.int64)
 """Numba compiles a callee afresh for each integer type and each literal. This makes them all one."""
@@ -17,8 +18,12 @@ whole = cast(Callable[[Any], int], np.int64)
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Compile once per machine, and release the GIL so that threads run side by side."""
-    options = {"nogil": True, "cache": True, "error_model": "numpy", "fastmath": {"contract", "reassoc"}}
-    return cast(Callable[P, R], numba.njit(**options)(function))
+    return cast(Callable[P, R], numba.njit(**OPTIONS)(function))
+
+
+def leaf(function: Callable[P, R]) -> Callable[P, R]:
+    """A kernel that makes no arrays, and so can skip Numba's atomic reference counts on each call."""
+    return cast(Callable[P, R], numba.njit(**OPTIONS, _nrt=False)(function))
 
 
 def _prefetch(_: Any, array: Any, index: Any) -> Any:

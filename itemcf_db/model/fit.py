@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from itemcf_db.arrays import Array, ItemStats, Pairs, Ratings, Scale, UserStats
 from itemcf_db.model.centering import count_items, fit_baselines, item_sums, unit_vectors
 from itemcf_db.model.clusters import adopt_clusters, cluster_items
@@ -49,7 +51,9 @@ class Fit:
         with self.watch.stage("neighbors"):
             vectors = unit_vectors(ratings, self.scale, settings.centering, stats, users, self.fitted)
             similar, overlapping = find_neighbors(executor, arranged, vectors, stats, self.fitted, settings)
+        with self.watch.stage("clusters"):
             adopt_clusters(stats.cluster_id, homeless, overlapping)
+        with self.watch.stage("neighbors"):
             if settings.within_cluster and homeless.any():  # they have only now got their clusters
                 stats.similarity_floor[self.fitted] = 0
                 similar, _ = find_neighbors(executor, arranged, vectors, stats, self.fitted, settings)
@@ -64,5 +68,7 @@ class Fit:
             liking = preferences(ratings.values, self.scale)
             popularity = item_sums(ratings.items, liking, ratings.item_count)
             self.stats.popularity[self.fitted] = popularity[self.fitted].round(9)  # so that ties stay ties
-            squares = item_sums(ratings.items, liking**2, ratings.item_count)
-            return fit_weights(self.executor, arranged, liking, squares, overlapping, self.stats, self.settings)
+            values = arranged.values(liking)
+            squares = item_sums(ratings.items, np.square(liking, out=liking), ratings.item_count)
+            del liking
+            return fit_weights(self.executor, arranged, values, squares, overlapping, self.stats, self.settings)

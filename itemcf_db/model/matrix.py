@@ -14,6 +14,8 @@ from itemcf_db.arrays import Array, Ratings, offsets
 from itemcf_db.model.compiled import kernel, prefetch, whole
 from itemcf_db.model.executor import Executor
 
+# Pairs grow with the square of a history. Past this many items, a crawler's rarer ones pair with nothing.
+MAX_HISTORY = 20_000
 COMPACT_FROM = 2_000_000  # ratings; below this, speed is no reason to give up 64-bit values
 
 
@@ -43,7 +45,9 @@ class Arranged:
         self.row_of = np.argsort(labels).astype(np.int32)
         self._compact = not exact and len(ratings.items) >= COMPACT_FROM and len(labels) <= 2**16
         row_starts = offsets(counts[labels])
-        rows, own, first, self._sources, costs = _arrange(ratings.starts, ratings.items, self.row_of, row_starts)
+        rows, own, first, self._sources, costs = _arrange(
+            ratings.starts, ratings.items, self.row_of, row_starts, MAX_HISTORY
+        )
         compact_rows = rows[: len(rows) * self._compact].astype(np.uint16)
         self.matrix = Matrix(
             labels, costs, row_starts, own, first, rows[:0].copy() if self._compact else rows, compact_rows
@@ -79,7 +83,9 @@ class Arranged:
 
 
 @kernel
-def _arrange(starts: Array, items: Array, row_of: Array, row_starts: Array) -> tuple[Array, Array, Array, Array, Array]:
+def _arrange(
+    starts: Array, items: Array, row_of: Array, row_starts: Array, longest: int
+) -> tuple[Array, Array, Array, Array, Array]:
     own = np.empty(len(items), np.uint32)
     first = np.empty(len(items), np.uint32)
     cursor = row_starts[:-1].copy()
@@ -102,8 +108,8 @@ def _arrange(starts: Array, items: Array, row_of: Array, row_starts: Array) -> t
             rows[entry] = row
             sources[entry] = own[rater]
             own[rater] = entry
-            first[rater] = starts[user]
-            costs[row] += entry - starts[user] + 1
+            first[rater] = starts[user] if entry - starts[user] < longest else entry
+            costs[row] += entry - first[rater] + 1
     return rows, own, first, sources, costs
 
 

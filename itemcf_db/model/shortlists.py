@@ -3,7 +3,7 @@
 import numpy as np
 
 from itemcf_db.arrays import Array, Pairs, offsets
-from itemcf_db.model.compiled import kernel, whole
+from itemcf_db.model.compiled import kernel, leaf, prefetch, whole
 
 LOW_HALF = np.uint64(2**32 - 1)
 
@@ -51,7 +51,7 @@ def score_of(key: np.uint64) -> np.float32:
     return np.uint32(key >> np.uint64(32)).view(np.float32)
 
 
-@kernel
+@leaf
 def push(keys: Array, payloads: Array, start: int, size: int, capacity: int, key: np.uint64, payload: int) -> int:
     """Offer a key to the heap at `start`, and return its new size. It is a heap only once it is full."""
     if size < capacity:
@@ -64,13 +64,13 @@ def push(keys: Array, payloads: Array, start: int, size: int, capacity: int, key
     return size
 
 
-@kernel
+@leaf
 def _heapify(keys: Array, payloads: Array, start: int, size: int) -> None:
     for at in range(size // 2 - 1, -1, -1):
         _sink(keys, payloads, start, size, at, keys[start + at], payloads[start + at])
 
 
-@kernel
+@leaf
 def _sink(keys: Array, payloads: Array, start: int, size: int, at: int, key: np.uint64, payload: np.int32) -> None:
     while 2 * at + 1 < size:
         child = 2 * at + 1
@@ -83,12 +83,17 @@ def _sink(keys: Array, payloads: Array, start: int, size: int, at: int, key: np.
     keys[start + at], payloads[start + at] = key, payload
 
 
-@kernel
+@leaf
 def _offer(
     starts: Array, sizes: Array, keys: Array, payloads: Array, floors: Array,
     items: Array, new_keys: Array, new_payloads: Array,
 ) -> None:  # fmt: skip
     for at in range(len(items)):
+        # Offers hop between heaps, so fetch in two steps what later ones will touch.
+        far, near = items[min(at + 16, len(items) - 1)], items[min(at + 8, len(items) - 1)]
+        prefetch(starts, far), prefetch(sizes, far), prefetch(floors, far)
+        slot = starts[near] + (sizes[near] if starts[near] + sizes[near] < starts[near + 1] else 0)
+        prefetch(keys, slot), prefetch(payloads, slot)
         item = items[at]
         if score_of(new_keys[at]) >= floors[item]:
             start, capacity = starts[item], starts[item + 1] - starts[item]

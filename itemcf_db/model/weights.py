@@ -9,16 +9,16 @@ import numpy as np
 from scipy import sparse
 
 from itemcf_db.arrays import Array, ItemStats, Pairs, offsets
-from itemcf_db.model.compiled import kernel
+from itemcf_db.model.compiled import kernel, prefetch
 from itemcf_db.model.executor import Executor
-from itemcf_db.model.matrix import Arranged
+from itemcf_db.model.matrix import Arranged, Values
 from itemcf_db.settings import Settings
 
 GRAM_BUDGET = 100_000_000  # products held at once, at 4 bytes each
 
 
 def fit_weights(
-    executor: Executor, arranged: Arranged, liking: Array, squares: Array,
+    executor: Executor, arranged: Arranged, liking: Values, squares: Array,
     overlapping: Pairs, stats: ItemStats, settings: Settings,
 ) -> Pairs:  # fmt: skip
     """The weight of each overlapping item in its target's score. Updates the targets' residuals."""
@@ -36,7 +36,7 @@ def fit_weights(
     sizes = np.diff(starts)
     triangles = offsets(sizes * (sizes - 1) // 2)
     diagonal = (squares * (1 + settings.popularity_ridge) + settings.ridge)[matrix.labels]
-    values = executor.share(arranged.values(liking))
+    values = executor.share(liking)
     shared, shared_diagonal = (executor.share(matrix), values, values), executor.share(diagonal)
 
     solved = [np.empty(0, np.float32)]
@@ -83,6 +83,8 @@ def mirror_weights(weights: Pairs, stats: ItemStats, fitted: Array) -> Pairs:
 def _place(products: Array, cells: Array, counts: Array, gram: Array) -> None:
     taken = 0
     for request in range(len(cells)):
+        for step in (0, 16, 32):
+            prefetch(gram, cells[min(request + 6, len(cells) - 1)] + step)
         for step in range(counts[request]):
             gram[np.uint64(cells[request] + step)] = products[np.uint64(taken + step)]
         taken += counts[request]

@@ -25,7 +25,7 @@ CREATE TABLE ratings (
     rating float8 NOT NULL DEFAULT 1
         CONSTRAINT rating_is_finite CHECK (rating BETWEEN '-1e15'::float8 AND '1e15'::float8) {scale_check},
     rated_at timestamptz DEFAULT now(),
-    PRIMARY KEY (user_id, item_id) INCLUDE (rating, rated_at)
+    PRIMARY KEY (user_id, item_id) INCLUDE (rating)
 );
 CREATE INDEX ratings_by_item ON ratings (item_id) INCLUDE (user_id, rating);
 COMMENT ON TABLE ratings IS 'One row per user and item. Write to it with plain SQL: it counts at commit.';
