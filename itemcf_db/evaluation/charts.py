@@ -32,7 +32,7 @@ def data_shape(histograms: dict[str, list[tuple[Any, ...]]]) -> str:
     for axes, (title, bins) in zip(figure.subplots(1, len(histograms)), histograms.items(), strict=True):
         places, every = np.arange(len(bins)), 1 + len(bins) // 9
         axes.bar(places, [count for _, count in bins], color=BLUE)
-        axes.set_xticks(places[::every], [f"{value:g}" for value, _ in bins][::every])
+        axes.set_xticks(places[::every], [f"{value:g}{'+' * ('per' in title)}" for value, _ in bins][::every])
         axes.set_title(title, loc="left")
     return _svg(figure)
 
@@ -84,9 +84,9 @@ def cluster_map(items: list[tuple[Any, ...]]) -> str:
         if all((np.abs(centre - other) / span > (0.2, 0.04)).any() for other in placed):
             placed.append(centre)
             label = f"{cluster}: {for_terminal(names[members[0]])[:30]}"
-            axes.annotate(
-                label, tuple(centre), ha="center", bbox={"fc": "white", "ec": colour(cluster), "alpha": 0.85, "pad": 2}
-            )
+            box = {"fc": "white", "ec": colour(cluster), "alpha": 0.8, "pad": 2}
+            axes.annotate(label, tuple(centre), (0, 18), textcoords="offset points", ha="center", bbox=box)
+    axes.margins(0.14, 0.08)
     axes.set_axis_off()
     return _svg(figure)
 
@@ -106,7 +106,9 @@ def _layout(items: list[tuple[Any, ...]], clusters: Any) -> Any:
                 links[number, place[neighbor]] = weight
     direct = normalize((links + links.T).toarray())
     features = np.hstack([normalize(direct @ direct + direct), 0.5 * (clusters[:, None] == np.unique(clusters))])
-    return TSNE(perplexity=min(30, len(items) / 4), init="random", max_iter=500, random_state=0).fit_transform(features)
+    return TSNE(perplexity=min(50, len(items) / 2.5), init="random", max_iter=500, random_state=0).fit_transform(
+        features
+    )
 
 
 def _svg(figure: Figure) -> str:
