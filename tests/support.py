@@ -10,6 +10,8 @@ import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
+
 from itemcf_db.store.private_server import PrivateServer
 
 S = [("u1", "A", 5), ("u1", "B", 4), ("u1", "C", 1), ("u2", "A", 1), ("u2", "B", 2), ("u2", "C", 5), ("u3", "A", 5)]
@@ -60,8 +62,7 @@ def kill_server(server):
     """SIGKILL the postmaster and its backends, as a power cut would."""
     postmaster = int((server.data / "postmaster.pid").read_text().split()[0])
     os.kill(postmaster, signal.SIGSTOP)
-    family = subprocess.run(["pgrep", "-P", str(postmaster)], capture_output=True, text=True).stdout.split()
-    for pid in (*map(int, family), postmaster):
+    for pid in (*(child.pid for child in psutil.Process(postmaster).children()), postmaster):
         with suppress(ProcessLookupError):
             os.kill(pid, signal.SIGKILL)
 

@@ -37,7 +37,8 @@ def clusters(database: Database, count: int, titles: int) -> list[Row]:
 
 def histograms(database: Database) -> dict[str, list[Row]]:
     """Value and count: of ratings, and of ratings per user and per item, by powers of two."""
-    doubling = "SELECT 2 ^ floor(log(2, ratings))::float8, count(*) FROM itemcf.{}_stats WHERE ratings > 0 GROUP BY 1 ORDER BY 1"
+    doubling = """SELECT 2 ^ floor(log(2, ratings))::float8, count(*) FROM itemcf.{}_stats
+                  WHERE ratings > 0 GROUP BY 1 ORDER BY 1"""
     values = """SELECT min(rating), count(*) FROM itemcf.ratings, itemcf.model
                 GROUP BY floor(40 * (rating - low) / nullif(high - low, 0)) ORDER BY 1 LIMIT 100"""
     return {
