@@ -20,7 +20,7 @@ from itemcf_db.store.database import Database
 from itemcf_db.store.schema import Shape
 
 SEARCH_USERS = 2000
-CONVINCING = 1.5  # standard errors by which a winner must beat the starting settings
+CONVINCING = 2.5  # standard errors by which a winner must beat the starting settings
 
 
 class Scorer:
@@ -87,19 +87,17 @@ def tune(
             raise
         interrupted = True
 
-    best, best_tally = max(tried, key=lambda pair: sign * pair[1].value())
-    # The best of many tries is partly luck.
-    gains = sign * (best_tally.resampled(trial.users) - tried[0][1].resampled(trial.users))
-    if grid is None and gains.mean() <= CONVINCING * gains.std():
-        best = {}
+    best, _ = max(tried, key=lambda pair: sign * pair[1].value())
     progress("scoring the winner", 0, None)
     with open_trial(database, shape, seen, unseen, plan, watch) as trial:
         score = Scorer(trial, metric)
-        default_score = score(start).value()
-        best_score = score(start | best).value() if best else default_score
-    if sign * best_score < sign * default_score:
-        best, best_score = {}, default_score
+        default = score(start)
+        winner = score(start | best) if best else default
+    # The best of many tries is partly luck, so it has to prove itself again on the unseen rows.
+    gains = sign * (winner.resampled(trial.users) - default.resampled(trial.users))
+    if gains.mean() <= CONVINCING * gains.std():
+        best, winner = {}, default
     if applied := apply and not interrupted:
         build(database, shape, start | best, progress)
     trials = [{"settings": settings, "score": tally.value()} for settings, tally in tried]
-    return Tuning(metric, start | best, best_score, default_score, trials, interrupted, applied)
+    return Tuning(metric, start | best, winner.value(), default.value(), trials, interrupted, applied)

@@ -14,7 +14,7 @@ from itemcf_db.model.executor import Executor
 from itemcf_db.model.matrix import Arranged, Values
 from itemcf_db.settings import Settings
 
-GRAM_BUDGET = 100_000_000  # products held at once, at 4 bytes each
+GRAM_BUDGET = 140_000_000  # products held at once, at 4 bytes each
 
 
 def fit_weights(
