@@ -172,3 +172,10 @@ def test_a_crawler_pairs_only_its_most_rated_items(rec, sql, monkeypatch):
     rec.build(min_support=1, stored_neighbors=None)
     assert sql("SELECT * FROM item_similarities WHERE support <> 2") == []
     assert sorted(ids(rec.similar_items(0))) == [1, 5]
+
+
+def test_too_many_ratings_are_refused_before_reading(rec, monkeypatch):
+    monkeypatch.setattr("itemcf_db.jobs.build.MAX_RATINGS", 6)
+    rec.load(S)
+    with pytest.raises(ItemCFError, match="at most 6 ratings"):
+        rec.build()

@@ -23,6 +23,7 @@ from itemcf_db.store.model_tables import SIMILARITIES, WEIGHTS, ModelTables
 from itemcf_db.store.schema import Shape
 
 FEW_RATINGS = 5
+MAX_RATINGS = 2_000_000_000  # positions in the matrix are 32-bit
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,11 @@ def settings_for(model: dict[str, Any] | None, requested: dict[str, Any]) -> dic
 
 def rebuild(run: Run, requested: dict[str, Any], reason: str | None = None) -> Build:
     settings = Settings.resolve(requested)
+    if (
+        run.session.one("SELECT reltuples FROM pg_class WHERE oid = $1::regclass", run.database.qualified("ratings"))
+        > MAX_RATINGS
+    ):
+        raise ItemCFError(f"A build takes at most {MAX_RATINGS:,} ratings. Delete the oldest, or split the schema.")
     with run.watch.stage("read"):
         user_ids, item_ids, ratings = reading.read_all(run.database, run.shape)
         scale = _scale(run, ratings.values, settings.feedback, unattended=reason is not None)
