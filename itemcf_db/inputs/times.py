@@ -25,7 +25,7 @@ def staged() -> dict[str, str]:
     is_numeric_date = r"regexp_matches(time_text, '^\d\d?[-./]\d\d?[-./]\d\d')"
     return {
         "time_number": f"""coalesce(TRY_CAST(time AS DOUBLE), CASE WHEN regexp_full_match(time, '{GROUPED_EPOCH}')
-            THEN regexp_replace(time, '[,. ]', '', 'g')::DOUBLE END)""",
+            THEN regexp_replace(time, '[^0-9]', '', 'g')::DOUBLE END)""",
         "time_text": "CASE WHEN time_number IS NULL THEN time END",
         "time_plain": rf"""CASE WHEN time_text IS NULL OR {is_numeric_date} THEN NULL
             WHEN regexp_matches(time, '^\d{{4}}[-/.]') THEN coalesce({iso}, {_parse(slashed, ["%Y/%m/%d"])})

@@ -38,7 +38,7 @@ LIKELY_TIMES = r"^(?!.*(release|signup|birth|join|publi|expir)).*(time|date|at$|
 YES, NO = ("true", "t", "yes", "y", "up", "like"), ("false", "f", "no", "n", "down", "dislike")
 NUMBER = r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?"
 OPINION = rf"(?i){NUMBER}|\d+/\d+|{'|'.join(YES + NO)}"
-GROUPED_EPOCH = r"\d{1,3}([,. ]\d{3}){3,4}"
+GROUPED_EPOCH = "\\d{1,3}([,. \u00a0\u202f]\\d{3}){3,4}"
 CLOCK = r"\d\d?:\d\d.*"
 DATE = (
     rf"\d{{9,19}}(\.\d+)?|{GROUPED_EPOCH}"
