@@ -17,7 +17,7 @@ from itemcf_db.model.shortlists import best_pairs
 from itemcf_db.progress import Progress, Stopwatch, silent
 from itemcf_db.results import Build
 from itemcf_db.settings import Settings
-from itemcf_db.store import follow, history, model_tables, reading
+from itemcf_db.store import follow, history, model_tables, reading, status
 from itemcf_db.store.database import Database, Session
 from itemcf_db.store.model_tables import SIMILARITIES, WEIGHTS, ModelTables
 from itemcf_db.store.schema import Shape
@@ -57,7 +57,7 @@ def start_run(
 ) -> Iterator[Run]:
     follow.apply_backlog(database)
     with open_executor(threads, scheduler) as executor, database.transaction() as session:
-        if session.one("SELECT current_setting('transaction_read_only')::boolean"):
+        if session.is_read_only():
             raise ItemCFError("This connection is read-only. Builds write, so point them at the primary server.")
         progress("waiting for another build", 0, None)
         session.lock("build")
@@ -73,7 +73,7 @@ def build(
     database: Database, shape: Shape, requested: dict[str, Any],
     progress: Progress = silent, threads: int | None = None, scheduler: str | None = None,
 ) -> Build:  # fmt: skip
-    if not database.fetch("SELECT FROM itemcf.ratings UNION ALL SELECT FROM itemcf.model LIMIT 1"):
+    if not status.has_ratings(database) and not status.has_model(database):
         raise ItemCFError("There are no ratings to build on. Load some first, with `itemcf load FILE`.")
     with start_run(database, shape, progress, threads, scheduler) as run:
         result = rebuild(run, settings_for(run.model, requested))
@@ -89,10 +89,7 @@ def settings_for(model: dict[str, Any] | None, requested: dict[str, Any]) -> dic
 
 def rebuild(run: Run, requested: dict[str, Any], reason: str | None = None) -> Build:
     settings = Settings.resolve(requested)
-    if (
-        run.session.one("SELECT reltuples FROM pg_class WHERE oid = $1::regclass", run.database.qualified("ratings"))
-        > MAX_RATINGS
-    ):
+    if status.estimated_ratings(run.session) > MAX_RATINGS:
         raise ItemCFError(f"A build takes at most {MAX_RATINGS:,} ratings. Delete the oldest, or split the schema.")
     with run.watch.stage("read"):
         user_ids, item_ids, ratings = reading.read_all(run.database, run.shape)

@@ -15,7 +15,7 @@ from itemcf_db.model.weights import mirror_weights
 from itemcf_db.progress import Progress, silent
 from itemcf_db.results import Build
 from itemcf_db.settings import Settings
-from itemcf_db.store import binary, history, model_tables, reading
+from itemcf_db.store import binary, history, model_tables, reading, status
 from itemcf_db.store.database import Database
 from itemcf_db.store.model_tables import SIMILARITIES, WEIGHTS, ModelTables
 from itemcf_db.store.schema import Shape
@@ -34,7 +34,7 @@ def refresh(database: Database, shape: Shape, auto_build: bool = True, progress:
         last = history.latest_build(run.session)
         if last and not run.changes.change_ids:
             return replace(last, kind="none", reason=None, changes=0, recomputed_items=0, seconds=run.watch.seconds())
-        if not last and not database.fetch("SELECT FROM itemcf.ratings LIMIT 1"):
+        if not last and not status.has_ratings(database):
             raise ItemCFError("There are no ratings yet. Load some first, with `itemcf load FILE`.")
         try:
             if not last:

@@ -2,8 +2,8 @@
 
 import select
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from contextlib import closing
+from typing import Any, TypeAlias
 from uuid import UUID
 
 import numpy as np
@@ -13,6 +13,7 @@ from psycopg.pq.abc import PGconn
 
 from itemcf_db.arrays import Array, offsets
 from itemcf_db.ids import IdType
+from itemcf_db.lookahead import one_ahead
 from itemcf_db.store.database import Session
 
 HEADER, TRAILER = b"PGCOPY\n\xff\r\n\0" + bytes(8), b"\xff\xff"
@@ -21,6 +22,9 @@ NULL = b"\xff" * 4
 ARROW_TYPES = {"bigint": pa.int64(), "text": pa.large_string(), "uuid": pa.binary(16)}
 SEND = {"bigint": "int8send({}), ''", "uuid": "uuid_send({}), ''", "text": r"textsend({}), '\x00'"}
 FLOAT4_OID, INT4_OID, TEXT_OID = 700, 23, 25
+
+Column: TypeAlias = Array | pa.Array
+"""NumPy numbers, or an Arrow array of fields."""
 
 
 def fields(values: Any) -> pa.Array:
@@ -34,6 +38,13 @@ def fields(values: Any) -> pa.Array:
     return _join(_records(pc.binary_length(raw).fill_null(0).to_numpy().astype(np.int32)), raw).fill_null(NULL)
 
 
+def as_column(values: Array | pa.Array) -> Column:
+    """The form of `values` that `copy_in` sends soonest."""
+    if isinstance(values, np.ndarray) or (pa.types.is_primitive(values.type) and not values.null_count):
+        return np.asarray(values)
+    return fields(values)
+
+
 def array_fields(elements: pa.Array, starts: Array, element_oid: int) -> pa.Array:
     """One field per run of `elements`, which are fields themselves."""
     bodies = pc.binary_join(pa.LargeListArray.from_arrays(starts, elements), _bytes(b""))
@@ -41,19 +52,17 @@ def array_fields(elements: pa.Array, starts: Array, element_oid: int) -> pa.Arra
     return _join(_records(sizes, 1, 0, element_oid, np.diff(starts).astype(np.int32), 1), bodies)
 
 
-def copy_in(session: Session, target: str, batches: Iterable[Sequence[pa.Array]], options: str = "") -> int:
-    """COPY batches of fields into `target`, a table with its columns."""
+def copy_in(session: Session, target: str, batches: Iterable[Sequence[Column]], options: str = "") -> int:
+    """COPY batches into `target`, a table with its columns."""
     statement = session.database.sql(f"COPY {target} FROM STDIN (FORMAT binary{options})")
     encoded = (_rows(columns) for columns in batches if len(columns[0]))
     cursor = session.connection.cursor()
-    with cursor.copy(statement) as copy, ThreadPoolExecutor(1) as encoder:
-        data: Any = HEADER
-        while data is not None:
-            upcoming = encoder.submit(next, encoded, None)  # made while the server takes in this one
+    with cursor.copy(statement) as copy, closing(one_ahead(encoded)) as stream:
+        copy.write(HEADER)
+        for data in stream:
             for start in range(0, len(data), PIECE):
                 copy.write(data[start : start + PIECE])
                 _flush(session.connection.pgconn)
-            data = upcoming.result()
         copy.write(TRAILER)
     return cursor.rowcount
 
@@ -98,8 +107,18 @@ def sorted_ids(parts: Sequence[pa.Array], id_type: IdType) -> pa.Array:
     return pa.chunked_array(parts, ARROW_TYPES[id_type]).unique().sort()
 
 
-def _rows(columns: Sequence[pa.Array]) -> memoryview:
-    rows = _join(_bytes(len(columns).to_bytes(2, "big")), *columns)
+def _rows(columns: Sequence[Column]) -> memoryview:
+    """Adjacent columns of plain numbers become one record, which is several times quicker than a join."""
+    parts: list[pa.Array] = []
+    numbers: list[Array | int] = [np.full(len(columns[0]), len(columns), np.int16)]
+    for values in columns:
+        if isinstance(values, np.ndarray):
+            numbers += [values.dtype.itemsize, values]
+        else:
+            parts += [_records(*numbers), values] if numbers else [values]
+            numbers = []
+    parts += [_records(*numbers)] if numbers else []
+    rows = _join(*parts) if len(parts) > 1 else parts[0]
     return memoryview(rows.buffers()[2])[: pc.sum(pc.binary_length(rows)).as_py()]
 
 

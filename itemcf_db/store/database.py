@@ -191,6 +191,9 @@ class Session:
         row = self.run(statement, *parameters).fetchone()
         return row[0] if row else None
 
+    def is_read_only(self) -> bool:
+        return bool(self.one("SELECT current_setting('transaction_read_only')::boolean"))
+
     def limit_lock_waits(self) -> None:
         """While we wait for a table's lock, the application queues behind us, so we do not wait long."""
         self.run("SET LOCAL lock_timeout = '5s'")

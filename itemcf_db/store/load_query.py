@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from itemcf_db.errors import ItemCFError
-from itemcf_db.ids import IdType
-from itemcf_db.store import loading
+from itemcf_db.ids import MAX_RATING, IdType
+from itemcf_db.store import first_load, loading
 from itemcf_db.store.database import Database, Session
 from itemcf_db.store.schema import Shape
 
@@ -52,7 +52,12 @@ def load_query(
             raise _refusal(session, bad, shape)
         latest = """(SELECT DISTINCT ON (user_id, item_id) * FROM pg_temp.itemcf_incoming WHERE usable
                      ORDER BY user_id, item_id, rated_at DESC NULLS LAST, place DESC) latest"""
-        written = 0 if dry_run else loading.merge_ratings(session, latest)
+        if dry_run:
+            return rows, 0, bad
+        insert = f"INSERT INTO itemcf.ratings ({loading.COLUMNS}) SELECT {loading.COLUMNS} FROM {latest}"
+        written = first_load.fill(session, rows, lambda: session.run(insert).rowcount)
+        if written is None:
+            written = loading.merge_ratings(session, latest)
     loading.analyze_ratings(database, written)
     return rows, written, bad
 
@@ -65,14 +70,31 @@ def _stage(session: Session, query: Query, roles: dict[str, int], shape: Shape) 
     ours = session.database.sql(
         f"""CREATE TEMP TABLE itemcf_incoming ON COMMIT DROP AS
             SELECT row_number() OVER () AS place, parsed.*,
-                   CASE WHEN parsed.user_id IS NULL THEN ROW({", ".join(column.values())})::text END AS shown,
-                   parsed.user_id IS NOT NULL AS usable
+                   CASE WHEN usable THEN {rated_at}::timestamptz END AS rated_at,
+                   CASE WHEN NOT usable THEN ROW({", ".join(column.values())})::text END AS shown
             FROM (<query>) q ({", ".join(f"c{place}" for place in range(len(query.names)))}),
-                 LATERAL itemcf._as_rating({column["user"]}::text, {column["item"]}::text,
-                                           {column.get("rating", "1")}::text, {rated_at}::timestamptz) parsed"""
+                 LATERAL ({_parsed(query, roles, shape)}) parsed"""
     )
     session.run("SET LOCAL timezone = 'UTC'")
     session.run(ours.replace(b"<query>", query.text.encode() + b"\n", 1))
+
+
+def _parsed(query: Query, roles: dict[str, int], shape: Shape) -> str:
+    """SQL for a row's user_id, item_id, rating and usable. Values of the right types skip the slow reading of text."""
+    user, item, rating = (f"c{roles[role]}" if role in roles else "1" for role in ("user", "item", "rating"))
+    is_number = "rating" not in roles or query.types[roles["rating"]] in NUMBERS
+    if not is_number or query.shape(roles).id_types != shape.id_types:
+        return f"""SELECT user_id, item_id, rating, user_id IS NOT NULL AS usable
+                   FROM itemcf._as_rating({user}::text, {item}::text, {rating}::text, NULL)"""
+    low, high = shape.scale or (-MAX_RATING, MAX_RATING)
+    # By way of text, so that a real 3.7 stays 3.7.
+    value = f"CASE WHEN {rating} BETWEEN -{MAX_RATING} AND {MAX_RATING} THEN {rating}::text::float8 END"
+    fits = [
+        f"itemcf._fits({name}::text, 'text')" if kind == "text" else f"{name} IS NOT NULL"
+        for name, kind in ((user, shape.user_type), (item, shape.item_type))
+    ]
+    return f"""SELECT {user}::{shape.user_type} AS user_id, {item}::{shape.item_type} AS item_id, {value} AS rating,
+                      ({" AND ".join(fits)} AND {value} BETWEEN '{low!r}' AND '{high!r}') IS TRUE AS usable"""
 
 
 def _refusal(session: Session, count: int, shape: Shape) -> ItemCFError:

@@ -5,35 +5,25 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from psycopg import errors
 
-from itemcf_db.store import binary
+from itemcf_db.store import binary, first_load, status
 from itemcf_db.store.database import Database, Session
 
 COLUMNS = "user_id, item_id, rating, rated_at"
 POSTGRES_EPOCH = 946_684_800_000_000  # microseconds
-BULK_ROWS = 50_000
 
 
 def write_ratings(database: Database, batches: Iterable[pa.RecordBatch], rows: int) -> int:
     """`batches` holds one row per pair, sorted. Returns the number of rows added or changed."""
-    encoded = _rating_fields(batches)
+    encoded, target = _rating_fields(batches), f"itemcf.ratings ({COLUMNS})"
     with database.transaction() as session:
-        if rows >= BULK_ROWS and (indexes := _take_over_empty_table(session)):
-            session.run("SET LOCAL backend_flush_after = '2MB'")  # the disk writes as we go, not all at commit
-            written = binary.copy_in(session, f"itemcf.ratings ({COLUMNS})", encoded, ", FREEZE")
-            session.run(
-                "SET LOCAL maintenance_work_mem = '64MB'"
-            )  # small runs sort in cache, and leave room for two workers
-            for definition in indexes:
-                session.run(definition.encode())
-            session.run("ALTER TABLE itemcf.ratings ENABLE TRIGGER log_inserts, ENABLE TRIGGER log_truncates")
-            session.run("INSERT INTO itemcf.changes (ratings) VALUES ($1)", written)
-        else:
+        written = first_load.fill(session, rows, lambda: binary.copy_in(session, target, encoded, ", FREEZE"))
+        frozen = written is not None
+        if written is None:
             session.run("CREATE TEMP TABLE itemcf_incoming (LIKE itemcf.ratings) ON COMMIT DROP")
             binary.copy_in(session, f"pg_temp.itemcf_incoming ({COLUMNS})", encoded)
             written = merge_ratings(session, "pg_temp.itemcf_incoming")
-    analyze_ratings(database, written)
+    analyze_ratings(database, written, frozen)
     return written
 
 
@@ -48,17 +38,13 @@ def merge_ratings(session: Session, source: str) -> int:
     ).rowcount
 
 
-def analyze_ratings(database: Database, written: int) -> None:
-    """Fresh statistics and visibility, after a load that is large for the table."""
+def analyze_ratings(database: Database, written: int, frozen: bool = False) -> None:
+    """Fresh statistics and visibility, after a load that is large for the table. Frozen rows are visible already."""
     with database.session() as session:
-        known, visible = session.run(
-            "SELECT reltuples, relallvisible >= 0.9 * relpages FROM pg_class WHERE oid = $1::regclass",
-            session.database.qualified("ratings"),
-        ).fetchall()[0]
-        if written > max(0.1 * known, 0):
-            frozen = visible and known >= written >= BULK_ROWS
-            options = "ANALYZE (SKIP_LOCKED)" if frozen else "VACUUM (ANALYZE, SKIP_LOCKED, TRUNCATE false)"
-            session.run(f"{options} itemcf.ratings")
+        if frozen:
+            session.run("ANALYZE (SKIP_LOCKED) itemcf.ratings")
+        elif written > 0.1 * status.estimated_ratings(session):
+            session.run("VACUUM (ANALYZE, SKIP_LOCKED, TRUNCATE false) itemcf.ratings")
 
 
 def write_items(database: Database, batches: Iterable[pa.RecordBatch], given: list[str]) -> int:
@@ -78,45 +64,14 @@ def write_items(database: Database, batches: Iterable[pa.RecordBatch], given: li
         return written
 
 
-def _rating_fields(batches: Iterable[pa.RecordBatch]) -> Iterator[list[pa.Array]]:
+def _rating_fields(batches: Iterable[pa.RecordBatch]) -> Iterator[list[binary.Column]]:
     for batch in batches:
         *columns, times = batch.columns
-        yield [binary.fields(column) for column in (*columns, pc.subtract(times, POSTGRES_EPOCH))]
+        yield [binary.as_column(column) for column in (*columns, pc.subtract(times, POSTGRES_EPOCH))]
 
 
-def _item_field(column: pa.Array) -> pa.Array:
-    if pa.types.is_boolean(column.type):
-        return binary.fields(column.to_numpy(zero_copy_only=False))
+def _item_field(column: pa.Array) -> binary.Column:
     if pa.types.is_list(column.type):
         starts = column.offsets.to_numpy().astype(np.int64)
         return binary.array_fields(binary.fields(column.flatten()), starts - starts[0], binary.TEXT_OID)
-    return binary.fields(column)
-
-
-def _take_over_empty_table(session: Session) -> list[str] | None:
-    """Strip a new, idle table of its indexes, which are far quicker to make afterwards.
-
-    Returns the statements that restore them, or None where the table must be filled the ordinary way.
-    """
-    in_use = "SELECT EXISTS (SELECT FROM itemcf.ratings) OR EXISTS (SELECT FROM itemcf.model)"
-    if session.one(in_use):
-        return None
-    try:
-        with session.connection.transaction():
-            session.run("LOCK itemcf.ratings NOWAIT")
-            if session.one(in_use):
-                return None
-            key, by_item = session.run(
-                """SELECT pg_get_constraintdef(oid), pg_get_indexdef(($1 || '_by_item')::regclass)
-                   FROM pg_constraint WHERE conrelid = $1::regclass AND contype = 'p'""",
-                session.database.qualified("ratings"),
-            ).fetchall()[0]
-            session.run(
-                """ALTER TABLE itemcf.ratings DROP CONSTRAINT ratings_pkey,
-                       DISABLE TRIGGER log_inserts, DISABLE TRIGGER log_truncates;
-                   DROP INDEX itemcf.ratings_by_item;
-                   TRUNCATE itemcf.ratings"""  # COPY FREEZE asks for it
-            )
-            return [f"ALTER TABLE {session.database.qualified('ratings')} ADD CONSTRAINT ratings_pkey {key}", by_item]
-    except (errors.LockNotAvailable, errors.InsufficientPrivilege, errors.DependentObjectsStillExist):
-        return None
+    return binary.as_column(column)

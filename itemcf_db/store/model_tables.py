@@ -115,7 +115,7 @@ class ModelTables:
         return [[row[column] for row in rows] for column in range(width)]
 
     def _write(self, table: str, key: str, ids: pa.Array, columns: dict[str, Array]) -> None:
-        row = [binary.fields(column) for column in (ids, *columns.values())]
+        row = [binary.as_column(column) for column in (ids, *columns.values())]
         binary.copy_in(self._session, f"itemcf.{table} ({key}, {', '.join(columns)})", [row])
 
 

@@ -2,7 +2,7 @@
 
 from itemcf_db.results import Status
 from itemcf_db.store import history
-from itemcf_db.store.database import Database
+from itemcf_db.store.database import Database, Session
 from itemcf_db.store.schema import Shape
 
 
@@ -14,6 +14,26 @@ def distinct(column: str) -> str:
                     SELECT (SELECT {column} FROM itemcf.ratings WHERE {column} > hop.id ORDER BY 1 LIMIT 1)
                     FROM hop WHERE hop.id IS NOT NULL)
                 SELECT id FROM hop WHERE id IS NOT NULL)"""
+
+
+def estimated_ratings(session: Session) -> float:
+    """As of the table's last ANALYZE or VACUUM."""
+    estimate = "SELECT greatest(reltuples, 0) FROM pg_class WHERE oid = $1::regclass"
+    return float(session.one(estimate, session.database.qualified("ratings")))
+
+
+def has_ratings(database: Database) -> bool:
+    return bool(database.fetch("SELECT FROM itemcf.ratings LIMIT 1"))
+
+
+def has_model(database: Database) -> bool:
+    return bool(database.fetch("SELECT FROM itemcf.model"))
+
+
+def has_more_than_events(database: Database) -> bool:
+    """Judged on a sample: an event is a rating of 1."""
+    sample = "SELECT FROM (SELECT rating FROM itemcf.ratings LIMIT 1000) few WHERE rating <> 1 LIMIT 1"
+    return bool(database.fetch(sample))
 
 
 def read_status(database: Database, shape: Shape) -> Status:
