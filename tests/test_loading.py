@@ -1,6 +1,7 @@
 """Frames, tuples and queries in, and files out."""
 
 import math
+import threading
 from datetime import UTC, datetime
 
 import pandas as pd
@@ -87,15 +88,50 @@ def test_events_do_not_silently_overwrite_ratings(rec):
     assert rec.load([("u1", "A")], rating=False).written == 1
 
 
-def test_the_bulk_path_leaves_the_table_as_it_found_it(rec, sql):
+@pytest.mark.parametrize(
+    "source",
+    [
+        {"source": pa.table({"user": [n % 7 for n in range(140_000)], "item": [n // 14 for n in range(140_000)]})},
+        {"query": "SELECT n % 7 AS user_id, n / 14 AS item_id FROM generate_series(0, 139999) n"},
+    ],
+)
+@pytest.mark.parametrize("option", ["fillfactor = 90", "parallel_workers = 3"])
+def test_the_bulk_path_leaves_the_table_as_it_found_it(rec, sql, source, option):
     rec.init()
+    sql(f"ALTER TABLE ratings SET ({option})")
     layout = """SELECT indexdef FROM pg_indexes WHERE schemaname = current_schema
-                UNION ALL SELECT tgname || tgenabled::text
+                UNION ALL SELECT reloptions::text FROM pg_class WHERE oid = 'ratings'::regclass
+                UNION ALL SELECT pg_get_triggerdef(oid) || tgenabled::text
                 FROM pg_trigger WHERE tgrelid = 'ratings'::regclass ORDER BY 1"""
     before = sql(layout)
-    pairs = pa.table({"user": [n % 7 for n in range(140_000)], "item": [n // 14 for n in range(140_000)]})
-    assert rec.load(pairs).written == rec.status().ratings == rec.status().pending_changes == 70_000
+    assert rec.load(**source).written == rec.status().ratings == rec.status().pending_changes == 70_000
     assert sql(layout) == before
+    sql("INSERT INTO ratings VALUES (8, 1)")
+    assert rec.status().pending_changes == 70_001
+
+
+def test_a_cursor_is_read_in_its_own_thread(rec):
+    threads = set()
+
+    def rows():
+        for n in range(300_000):
+            threads.add(threading.get_ident())
+            yield n, 1, 5
+
+    assert rec.load(rows(), dry_run=True).rows == 300_000
+    assert threads == {threading.get_ident()}
+
+
+@pytest.mark.parametrize("rating_type", ["real", "numeric", "text"])
+@pytest.mark.parametrize("user_type", ["bigint", "text"])
+def test_a_query_is_judged_alike_whatever_its_types(rec, sql, rating_type, user_type):
+    rec.init("bigint", "text", scale=(1, 5))
+    rows = "(1, 'a', '3.7'), (NULL, 'a', '3'), (2, '', '3'), (3, 'a', '6'), (4, 'a', 'Infinity'), (5, 'a', NULL)"
+    load = rec.load(
+        query=f"SELECT u::{user_type} AS user_id, item, r::{rating_type} AS rating FROM (VALUES {rows}) v(u, item, r)",
+        skip_bad=True,
+    )
+    assert (load.skipped, sql(EVERYTHING)) == (5, [(1, "a", 3.7, None)])
 
 
 def test_load_query(rec, sql):

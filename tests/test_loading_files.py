@@ -14,6 +14,7 @@ from itemcf_db.inputs import text
 
 CLEAN = "user_id,item_id,rating\n1,10,4.5\n2,20,3\n3,10,0\n"
 BODY = CLEAN.split("\n", 1)[1]
+YEAR_FIRST = "1,1,5,23/12/30 18:00\n2,1,5,24/01/02\n3,1,5,24/01/15\n"
 ROWS = [(1, 10, 4.5), (2, 20, 3), (3, 10, 0)]
 
 
@@ -55,6 +56,7 @@ SAME = {
     "pandas' column numbers": ",0,1,2\n0,1,10,4.5\n1,2,20,3\n2,3,10,0\n",
     "stray quotes": 'user\titem\trating\tnote\n1\t10\t4.5\t"great\n2\t20\t3\tok\n3\t10\t0\t5"\n',
     "backslashed quotes": 'user;note;item;rating\n1;"a \\"b\\"; c";10;4.5\n2;;20;3\n3;;10;0\n',
+    "hundreds of columns": "".join("x," * 300 + line for line in CLEAN.splitlines(keepends=True)),
     "bzip2": bz2.compress(CLEAN.encode()),
     "gzip": gzip.compress(CLEAN.encode()),
     "zip": zipped(**{"ml/README.txt": "hello", "ml/movies.csv": "1,x", "ml/ratings.csv": CLEAN, "ml/tags.csv": "1,2"}),
@@ -99,6 +101,9 @@ REFUSED = {
     "thousands points": ("user;item;plays\n1;1;1.234\n1;2;17\n", "--decimal"),
     "null among numbers": (CLEAN + "NULL,10,5\n", "line 5 .*'NULL'"),
     "nested": ('{"user": 1, "item": [10, 11]}\n', "a list or an object"),
+    "a list in a cell": (CLEAN + '4,"10,11",5\n', "line 5 .*'10,11'.*--item-type text"),
+    "a list in each cell": ('user,item\n1,"[10, 11]"\n2,"[10, 12]"\n', "line 2 .*--item-type text"),
+    "year first or last": (f"user,item,rating,date\n{YEAR_FIRST}", "--dates year-first"),
     "bad json": ('{"user": 1, "item": 2}\n{"user": 1,\n', "Line 2 .* not JSON"),
 }
 
@@ -137,7 +142,8 @@ def test_refusal_names_the_cause_and_writes_nothing(rec, save, form):
         "1706704200", "1706704200000", "2024-01-31T12:30:00Z", "2024-01-31 14:30:00+02:00", "2024-01-31 12:30",
         "2024/01/31 12:30:00", "31/01/2024 12:30", "1/31/2024 12:30 PM", "31.01.2024 12:30:00", "1/31/24 12:30",
         "31 Jan 2024 12:30", "31-Jan-24 12:30", '"January 31, 2024 12:30"', "45322.520833333", "20240131123000",
-        "202401311230", '"1,706,704,200"', "1\u00a0706\u202f704 200",
+        "202401311230", "2024-01-31 12:30:00+00", "2024-01-31T12:30:00.000", "2024-01-31T07:30:00-05:00",
+        '"1,706,704,200"', "1\u00a0706\u202f704 200",
     ],
 )  # fmt: skip
 def test_times(rec, save, stored, spelling):
@@ -149,6 +155,21 @@ def test_day_and_month_are_settled_by_other_rows_or_the_flag(rec, save, stored):
     rec.load(save("user,item,rating,date\n1,1,5,01/02/2024\n2,1,5,13/02/2024\n"))
     rec.load(save("user,item,rating,date\n3,1,5,01/02/2024\n"), dates="month-first")
     assert [at.month for (at,) in stored("rated_at")] == [2, 2, 1]
+
+
+@pytest.mark.parametrize(
+    ("rows", "dates", "first"),
+    [
+        (YEAR_FIRST, "year-first", (2023, 12, 30, 18)),
+        (YEAR_FIRST, "day-first", (2030, 12, 23, 18)),
+        ("1,1,5,30/12/23\n2,1,5,02/01/24\n3,1,5,15/01/24\n", None, (2023, 12, 30)),
+        ("1,1,5,30/12/98\n2,1,5,29/01/24\n", None, (1998, 12, 30)),
+        ("1,1,5,2019\n2,1,5,2024\n", None, (2019, 1, 1)),
+    ],
+)
+def test_short_and_bare_years(rec, save, stored, rows, dates, first):
+    rec.load(save(f"user,item,rating,date\n{rows}"), dates=dates)
+    assert stored("rated_at")[0] == (datetime(*first, tzinfo=UTC),)
 
 
 @pytest.mark.parametrize(
@@ -164,6 +185,17 @@ def test_day_and_month_are_settled_by_other_rows_or_the_flag(rec, save, stored):
 def test_ids_stay_exact(rec, save, stored, written, kind):
     assert rec.load(save("".join(f"1,{item},5\n" for item in written))).id_types["item"] == kind
     assert sorted(item for (item,) in stored("item_id::text")) == sorted(written)
+
+
+@pytest.mark.parametrize("separator", [",", "::"])
+def test_plain_chunks_and_odd_ones_make_one_table(rec, save, stored, monkeypatch, separator):
+    monkeypatch.setattr(text, "CHUNK", 64)
+    plain = "".join(f"{n},7,3.5\n" for n in range(100, 130))
+    content = f"1,7,1\n{plain}2,007,2\n1,7, 2\n2,7,4\n\n{plain}2,7,5\n".replace(",", separator)
+    assert rec.load(save(content)).id_types == {"user": "bigint", "item": "text"}
+    assert stored() == [(1, "7", 2), (2, "007", 2), (2, "7", 5), *((n, "7", 3.5) for n in range(100, 130))]
+    with pytest.raises(ItemCFError, match=r"line 67 .*beyond the limit"):
+        rec.load(save(content + "3,7,1e16\n".replace(",", separator)))
 
 
 def test_a_stray_trailing_separator_in_one_line(rec, save):

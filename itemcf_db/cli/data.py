@@ -60,7 +60,7 @@ def init(recommender: Recommender, out: Output, **flags: Any) -> None:
 @click.option("--no-rating", is_flag=True, help="The rows are events, such as purchases.")
 @click.option("--no-time", is_flag=True, help="Ignore times.")
 @click.option("--decimal", type=click.Choice(["point", "comma"]), help="The decimal mark, where 1,234 could be either.")
-@click.option("--dates", type=click.Choice(["day-first", "month-first"]), help="How to read 01/02/2024.")
+@click.option("--dates", type=click.Choice(["day-first", "month-first", "year-first"]), help="How to read 01/02/03.")
 def load(
     recommender: Recommender, out: Output, files: tuple[str, ...], no_rating: bool, no_time: bool, **flags: Any
 ) -> None:

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import duckdb
 
 from itemcf_db.errors import ItemCFError
-from itemcf_db.inputs.table import BATCH_ROWS, Table
+from itemcf_db.inputs.cells import BATCH_ROWS
+from itemcf_db.inputs.table import Table
 from itemcf_db.safe_text import for_spreadsheet
 
 

@@ -4,16 +4,20 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.csv
 
+from itemcf_db.inputs.cells import MOST_COLUMNS, Cells
 from itemcf_db.inputs.columns import Wanted
 from itemcf_db.inputs.header import HEADER_WITHIN, trimmed
-from itemcf_db.inputs.table import CELLS, SAMPLE_ROWS, batch_rows
+from itemcf_db.inputs.table import SAMPLE_ROWS
 
 SEPARATORS = ("::", "\t", ";", "|", ",", " ")
+STAND_IN = "\x1e"  # for ::, since parsers take one character
 
 
 def find_separator(chunk: str, wanted: Wanted) -> str:
@@ -34,31 +38,64 @@ def find_separator(chunk: str, wanted: Wanted) -> str:
     return best if any(merit(best)) else ","
 
 
-def split_cells(chunks: Iterable[tuple[int, str]], separator: str) -> Iterator[pa.RecordBatch]:
+def split_cells(chunks: Iterable[tuple[int, str]], separator: str) -> Iterator[Cells]:
     unfinished: list[str] = []  # the start of a quoted value that runs on into the next chunk
     line = 1
     for line, chunk in chunks:
-        if unfinished or '"' in chunk:
+        if not unfinished and (rows := _whole_lines(chunk, separator)) is not None:
+            tidy = not any(mark in chunk for mark in " \t\xa0'" if mark != separator)
+            yield Cells(pa.array(np.arange(line, line + len(rows))), rows, tidy)
+        else:
             lines = unfinished + [text + "\n" for text in chunk.split("\n")[:-1]]
             first, unfinished = line - len(unfinished), []
-            yield from batch_rows(_quoted_rows(first, lines, separator, unfinished))
+            yield from Cells.batches(_quoted_rows(first, lines, separator, unfinished))
             line = first + len(lines)
-        else:
-            texts = pc.split_pattern(pa.array([chunk[:-1]]), "\n").flatten()
-            if separator == " ":
-                cells = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(texts))
-            else:
-                cells = pc.split_pattern(texts, separator)
-            tidy = not any(mark in chunk for mark in " \t\xa0'" if mark != separator)
-            yield pa.record_batch([np.arange(line, line + len(texts)), cells, np.full(len(texts), tidy)], schema=CELLS)
-    yield from batch_rows(_quoted_rows(line - len(unfinished), unfinished, separator))
+    yield from Cells.batches(_quoted_rows(line - len(unfinished), unfinished, separator))
+
+
+def _whole_lines(chunk: str, separator: str) -> pa.Array | None:
+    """One row per line, by Arrow. None where quotes leave any doubt that this is right."""
+    quoted = '"' in chunk
+    if separator == "::" and not quoted and STAND_IN not in chunk:
+        chunk, separator = chunk.replace(separator, STAND_IN), STAND_IN
+    text = pa.array([chunk])
+    columns = chunk.count(separator, 0, chunk.index("\n")) + 1  # too many, if some separators are quoted
+    if (
+        separator not in ("::", " ")
+        and columns <= MOST_COLUMNS
+        and (not quoted or _quotes_are_regular(text, separator))
+    ):
+        with suppress(pa.ArrowInvalid):  # rows of different widths
+            return _even_rows(text[0].as_buffer(), separator, columns)
+    if quoted:
+        return None
+    lines = pc.split_pattern(text, "\n").flatten()[:-1]
+    if separator == " ":
+        return pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
+    return pc.split_pattern(lines, separator)
+
+
+def _quotes_are_regular(text: pa.Array, separator: str) -> bool:
+    """Whether each cell either has no quote, or is quoted from end to end on one line."""
+    cell = rf'("([^"\n]|"")*"|[^"{separator}\n]*)'
+    return bool(pc.match_substring_regex(text, rf"^({cell}[{separator}\n])*$")[0].as_py())
+
+
+def _even_rows(text: pa.Buffer, separator: str, columns: int) -> pa.StructArray:
+    table = pa.csv.read_csv(
+        text,
+        pa.csv.ReadOptions(autogenerate_column_names=True, use_threads=False, block_size=len(text) + 1),
+        pa.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+        pa.csv.ConvertOptions(column_types={f"f{at}": pa.string() for at in range(columns)}, check_utf8=False),
+    )
+    return table.to_batches()[0].to_struct_array()
 
 
 def _quoted_rows(
     first: int, lines: list[str], separator: str, unfinished: list[str] | None = None
 ) -> Iterator[tuple[int, list[str]]]:
     """A line whose quotes break the rules of CSV, such as `"Weird Al" Yankovic`, keeps them as text."""
-    stand_in = separator if len(separator) == 1 else "\x1e"
+    stand_in = separator if len(separator) == 1 else STAND_IN
     source = lines if stand_in == separator else [line.replace(separator, stand_in) for line in lines]
     done = 0
     while done < len(lines):

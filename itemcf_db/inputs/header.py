@@ -5,10 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
 
-import pyarrow as pa
-import pyarrow.compute as pc
-
 from itemcf_db.errors import ItemCFError
+from itemcf_db.inputs.cells import Cells
 from itemcf_db.inputs.columns import Wanted
 from itemcf_db.inputs.table import SAMPLE_ROWS, Table
 from itemcf_db.inputs.vocabulary import DATE, NUMBER, column_values, mostly
@@ -16,11 +14,11 @@ from itemcf_db.inputs.vocabulary import DATE, NUMBER, column_values, mostly
 HEADER_WITHIN = 50  # rows
 
 
-def table_below_header(label: str, batches: Iterator[pa.RecordBatch], wanted: Wanted, unit: str = "line") -> Table:
+def table_below_header(label: str, batches: Iterator[Cells], wanted: Wanted, unit: str = "line") -> Table:
     first = next(batches, None)
-    head = first.slice(0, SAMPLE_ROWS).to_pylist() if first else []
-    rows = [(row["line"], cells) for row in head if (cells := trimmed(row["cells"]))]
-    if not rows:
+    head = first.head(SAMPLE_ROWS) if first else {}
+    rows = [(line, cells) for line, saved in head.items() if (cells := trimmed(saved))]
+    if not first or not rows:
         raise ItemCFError(f"{label} is empty. Check that it was saved or downloaded whole.")
     start, is_header = _find_start(label, [cells for _, cells in rows], wanted)
     names = rows[start][1] if is_header else None
@@ -30,11 +28,9 @@ def table_below_header(label: str, batches: Iterator[pa.RecordBatch], wanted: Wa
         names = [""] * (not names[0]) + [*wanted.names, *names][: len(names) - (not names[0])]
     elif names:
         # A blank name above values in most rows is a column, as a frame's index is.
-        saved_width = len(next(row["cells"] for row in head if row["line"] == rows[start][0]))
-        names += [""] * (min(saved_width, _usual_width(sample)) - len(names))
+        names += [""] * (min(len(head[rows[start][0]]), _usual_width(sample)) - len(names))
     width = len(names) if names else _usual_width(sample, at_least=0.1)
-    assert first
-    body = first.filter(pc.greater_equal(first["line"], rows[start][0] + is_header))
+    body = first.from_line(rows[start][0] + is_header)
     return Table.of_cells(label, names, sample, width, chain([body], batches), unit=unit)
 
 

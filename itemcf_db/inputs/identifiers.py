@@ -7,16 +7,37 @@ from itemcf_db.inputs.bad_rows import Problem
 from itemcf_db.inputs.table import LIST_SEPARATOR
 
 TOTALS = "(?i)(grand |sub)?totals?:?|sum"
+NUMBERS_WITH_COMMAS = r"[\[({]?\d+(, ?\d+)+[\])}]?"  # a list, or grouped digits
 PLACEHOLDERS = "('NULL', 'null', 'nan', 'NaN', 'None', 'N/A', 'n/a')"
+# A pattern, what is wrong with a row whose id matches it, and advice.
+MISSPELLINGS = [
+    (f"{LIST_SEPARATOR}.*", "has a list or an object for its {} id", "Give one row per user and item."),
+    (r".*[\x00\n].*", "has a line break or a NUL in its {} id", ""),
+    (
+        r"[0-9][.,][0-9]+[eE]\+[0-9]+|[0-9]{16,}[.]0",
+        "has its {} id saved as a floating-point number, which drops digits",
+        "Save ids as text.",
+    ),
+    ("#(N/A|REF!|VALUE!|NAME[?]|DIV/0!|NUM!|NULL!)", "has a spreadsheet error for its {} id", ""),
+    ('"[^"]*', "opens a quote in its {} id and does not close it", ""),  # last, since typed values are spared it
+]
 
 
-def staged(role: str) -> dict[str, str]:
+def staged(role: str, typed: bool) -> dict[str, str]:
     """Steps from the text column named `role`. Those that start with _ are not kept."""
+    patterns = [pattern for pattern, _, _ in MISSPELLINGS[: -1 if typed else None]]
+
+    def matches(pattern: str) -> str:
+        return f"regexp_full_match({role}_text, '(?s){pattern}')"
+
+    # A cast that fails is slow, and so is a pattern: the guards spare most ids both.
     return {
-        f"_{role}_cast": f"TRY_CAST({role} AS BIGINT)",
+        f"_{role}_cast": f"CASE WHEN {role} < ':' THEN TRY_CAST({role} AS BIGINT) END",
         f"{role}_text": f"CASE WHEN _{role}_cast::VARCHAR IS DISTINCT FROM {role} THEN {role} END",
-        f"{role}_number": f"""CASE WHEN {role}_text IS NULL
-            OR regexp_full_match({role}_text, '(0|-?[1-9][0-9]{{0,14}})[.]0+') THEN _{role}_cast END""",
+        f"{role}_number": f"""CASE WHEN _{role}_cast IS NULL OR {role}_text IS NULL
+            OR {matches("(0|-?[1-9][0-9]{0,14})[.]0+")} THEN _{role}_cast END""",
+        f"{role}_misspelling": f"""CASE WHEN {matches("|".join(patterns))} THEN
+            CASE {" ".join(f"WHEN {matches(pattern)} THEN {at}" for at, pattern in enumerate(patterns))} END END""",
     }
 
 
@@ -24,26 +45,17 @@ def shown(role: str) -> str:
     return f"coalesce({role}_text, {role}_number::VARCHAR)"
 
 
-def problems(role: str, typed: bool) -> list[Problem]:
+def problems(role: str) -> list[Problem]:
     text, value = f"{role}_text", shown(role)
-
-    def spelt(pattern: str, wrong: str, advice: str = "") -> Problem:
-        return Problem(f"regexp_full_match({text}, '(?s){pattern}')", wrong, value, advice)
-
     return [
         Problem(rf"{role}_number IS NULL AND coalesce({text} = '\N', true)", f"has no {role} id"),
         Problem(
             f"strlen({text}) > {MAX_ID_BYTES}", f"has an id longer than the limit of {MAX_ID_BYTES:,} bytes", value
         ),
-        spelt(f"{LIST_SEPARATOR}.*", f"has a list or an object for its {role} id", "Give one row per user and item."),
-        spelt(r".*[\x00\n].*", f"has a line break or a NUL in its {role} id"),
-        spelt(
-            r"[0-9][.,][0-9]+[eE]\+[0-9]+|[0-9]{16,}[.]0",
-            f"has its {role} id saved as a floating-point number, which drops digits",
-            "Save ids as text.",
+        *(
+            Problem(f"{role}_misspelling = {at}", wrong.format(role), value, advice)
+            for at, (_, wrong, advice) in enumerate(MISSPELLINGS)
         ),
-        *([] if typed else [spelt('"[^"]*', f"opens a quote in its {role} id and does not close it")]),
-        spelt("#(N/A|REF!|VALUE!|NAME[?]|DIV/0!|NUM!|NULL!)", f"has a spreadsheet error for its {role} id"),
         Problem(f"line = last_line AND regexp_full_match({text}, '{TOTALS}')", "is a row of totals", value),
     ]
 
@@ -55,15 +67,17 @@ class IdColumn:
     role: str
     all_numbers: bool
     numbers_with_gaps: bool
-    """Whole numbers, but for words such as NULL. Those are missing ids, and no reason to make the rest text."""
+    """Whole numbers, but for the likes of NULL and 10,11. Those are faults, and no reason to make the rest text."""
     all_uuids: bool
     strings: bool
 
     @staticmethod
     def survey(role: str) -> str:
-        is_uuid = f"coalesce(regexp_full_match({role}_text, '{UUID_PATTERN}'), false)"
+        is_uuid = f"if(strlen({role}_text) = 36, regexp_full_match({role}_text, '{UUID_PATTERN}'), false)"
         is_number = f"{role}_number IS NOT NULL"
-        with_gaps = f"bool_or({is_number}) AND bool_and({is_number} OR {role}_text IN {PLACEHOLDERS})"
+        lists = f"regexp_full_match({role}_text, '{NUMBERS_WITH_COMMAS}')"
+        numerals = f"CASE WHEN {is_number} THEN true WHEN contains({role}_text, ',') THEN {lists} ELSE false END"
+        with_gaps = f"bool_or({numerals}) AND bool_and({numerals} OR {role}_text IN {PLACEHOLDERS})"
         return f"[bool_and({is_number}), {with_gaps}, bool_and({is_uuid})]"
 
     @property

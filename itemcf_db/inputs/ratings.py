@@ -3,14 +3,16 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from itemcf_db.errors import ItemCFError
 from itemcf_db.ids import MAX_RATING
-from itemcf_db.inputs import times
+from itemcf_db.inputs import plain_numbers, times
 from itemcf_db.inputs.bad_rows import Problem
+from itemcf_db.inputs.cells import MOST_COLUMNS, cell_sql
 from itemcf_db.inputs.staging import Stage
 from itemcf_db.inputs.table import Table
 from itemcf_db.inputs.vocabulary import CLOCK, NO, YES, column_values, mostly, plain_name
@@ -48,8 +50,14 @@ class RatingsStage(Stage):
             **times.staged(),
         }
 
+    def rows_for_steps(self, table: Table, roles: dict[str, int], plain: Path) -> Any:
+        as_saved = all(at < MOST_COLUMNS and table.cells[at] == cell_sql(at) for at in roles.values())
+        if as_saved and ("rating" not in roles or self._numerals_are_plain(table, roles["rating"])):
+            return plain_numbers.set_aside(table.rows, roles, plain)
+        return table.rows
+
     def view_columns(self, part: int) -> str:
-        survey = self.one(f"SELECT {times.SURVEY} FROM {self.file(part)}")
+        survey = times.Survey(*self.one(times.Survey.query(self.files(part))))
         return f"*, {times.value(survey, self.dates, self.tables[part].label)} AS rated_at"
 
     def read(self, source: Any, encoding: str | None) -> None:
@@ -83,16 +91,22 @@ class RatingsStage(Stage):
             raise ItemCFError(f"decimal must be point or comma, not {self.decimal!r}.")
         if self.decimal:
             return f"TRY_CAST({DECIMALS[self.decimal]} AS DOUBLE)"
-        values, ambiguous = column_values(table.sample, column), f"regexp_full_match(rating, '{THOUSANDS}')"
+        ambiguous = f"regexp_full_match(rating, '{THOUSANDS}')"
         value = f"CASE WHEN NOT {ambiguous} THEN TRY_CAST(replace(rating, ',', '.') AS DOUBLE) END"
-        if mostly(values, f"(?i){'|'.join(YES + NO)}"):
+        if self._numerals_are_plain(table, column):
+            value = f"coalesce(TRY_CAST(rating AS DOUBLE), {value})"
+        if mostly(column_values(table.sample, column), f"(?i){'|'.join(YES + NO)}"):
             return f"CASE WHEN lower(rating) IN {YES} THEN 1 WHEN lower(rating) IN {NO} THEN 0 ELSE {value} END"
-        # 1.234 is a decimal, except among counts such as 17 where every point has three digits after it.
+        return value
+
+    def _numerals_are_plain(self, table: Table, column: int) -> bool:
+        """1.234 is a decimal, except among counts such as 17 where every point has three digits after it."""
+        if self.decimal:
+            return self.decimal == "point"
+        values = column_values(table.sample, column)
         dotted = [text for text in values if "." in text]
         has_counts = not table.typed and any(re.fullmatch(r"[1-9]\d\d|[2-9]\d|1[1-9]", text) for text in values)
-        if has_counts and dotted and all(re.fullmatch(THOUSANDS, text) for text in dotted):
-            return value
-        return f"coalesce(TRY_CAST(rating AS DOUBLE), {value})"
+        return not (has_counts and dotted and all(re.fullmatch(THOUSANDS, text) for text in dotted))
 
     def _hint(self) -> str:
         values = column_values(self.tables[0].sample, self.roles[0]["rating"]) if self.has_ratings else []

@@ -7,14 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from itemcf_db.errors import ItemCFError
+from itemcf_db.inputs.cells import Cells
 from itemcf_db.inputs.columns import Wanted
 from itemcf_db.inputs.header import table_below_header
-from itemcf_db.inputs.table import LIST_SEPARATOR, SAMPLE_ROWS, Table, batch_rows
+from itemcf_db.inputs.table import LIST_SEPARATOR, SAMPLE_ROWS, Table
 
 MISSING = ("None", "nan", "NaT", "<NA>")  # how Python, NumPy and pandas print a value that is not there
 
 
-def table_of_records(label: str, numbered: Iterator[tuple[int, Any]], unit: str = "row") -> Table:
+def table_of_records(label: str, numbered: Iterator[tuple[int, Any]], unit: str = "row", **options: Any) -> Table:
     head = list(islice(numbered, SAMPLE_ROWS))
     if not head:
         raise ItemCFError(f"There is nothing in {label} to load.")
@@ -22,19 +23,28 @@ def table_of_records(label: str, numbered: Iterator[tuple[int, Any]], unit: str 
     keys = list(dict.fromkeys(key for _, row in head if isinstance(row, Mapping) for key in row))
     string_columns: set[int] = set()
 
+    row_types: set[type] = set()
+
     def cells(line: int, row: Any) -> list[str]:
-        if isinstance(row, Mapping) != keyed or isinstance(row, str | bytes) or not isinstance(row, Iterable):
-            raise ItemCFError(f"In {label}, {unit} {line} is {row!r:.80}. Make all rows tuples, or all of them dicts.")
-        values = [row.get(key) for key in keys] if isinstance(row, Mapping) else list(row)
-        string_columns.update(at for at, value in enumerate(values) if isinstance(value, str))
-        return list(map(as_text, values))
+        if type(row) not in row_types:
+            if isinstance(row, Mapping) != keyed or isinstance(row, str | bytes) or not isinstance(row, Iterable):
+                raise ItemCFError(
+                    f"In {label}, {unit} {line} is {row!r:.80}. Make all rows tuples, or all of them dicts."
+                )
+            row_types.add(type(row))
+        texts = []
+        for at, value in enumerate(map(row.get, keys) if keyed else row):
+            if isinstance(value, str):
+                string_columns.add(at)
+            texts.append(as_text(value))
+        return texts
 
     sample = [cells(line, row) for line, row in head]
     fields = keys if keyed else getattr(head[0][1], "_fields", None)
     rows = chain(zip((line for line, _ in head), sample, strict=True), ((at, cells(at, row)) for at, row in numbered))
     names = list(map(str, fields)) if fields else None
-    options = {"unit": unit, "typed": True, "string_columns": string_columns}
-    return Table.of_cells(label, names, sample, max(map(len, sample)), batch_rows(rows), **options)
+    options |= {"unit": unit, "typed": True, "string_columns": string_columns}
+    return Table.of_cells(label, names, sample, max(map(len, sample)), Cells.batches(rows), **options)
 
 
 def json_records(label: str, chunks: Iterable[tuple[int, str]]) -> Iterator[tuple[int, Any]]:
@@ -64,7 +74,7 @@ def table_of_workbook(path: Path, label: str, wanted: Wanted) -> Table:
     except CalamineError as error:
         raise ItemCFError(f"{label} cannot be read as a workbook: {error}. Save it again, or as CSV.") from None
     tables = {
-        name: table_below_header(label, batch_rows(enumerate(([*map(as_text, r)] for r in rows), 1)), wanted, "row")
+        name: table_below_header(label, Cells.batches(enumerate(([*map(as_text, r)] for r in rows), 1)), wanted, "row")
         for name, rows in sheets.items()
         if any(value != "" for row in rows for value in row)
     }
@@ -80,10 +90,14 @@ def table_of_workbook(path: Path, label: str, wanted: Wanted) -> Table:
 def as_text(value: Any) -> str:
     if isinstance(value, str):
         return value
-    if isinstance(value, Iterable) and not isinstance(value, bytes):
+    if isinstance(value, int):
+        return str(value)
+    if isinstance(value, float):
+        if value.is_integer():
+            # Past 2**53 a float has lost digits, and is spelt so that it is refused as an id.
+            return str(int(value)) if abs(value) < 2**53 else f"{value:.16e}"
+    elif isinstance(value, Iterable) and not isinstance(value, bytes):
         members = [value.get("name")] if isinstance(value, Mapping) else value
         return "".join(LIST_SEPARATOR + as_text(member) for member in members)
-    if isinstance(value, float) and value.is_integer():
-        # Past 2**53 a float has lost digits, and is spelt so that it is refused as an id.
-        return str(int(value)) if abs(value) < 2**53 else f"{value:.16e}"
-    return "" if str(value) in MISSING else str(value)
+    text = str(value)
+    return "" if text in MISSING else text

@@ -17,6 +17,7 @@ from itemcf_db.inputs.header import table_below_header
 from itemcf_db.inputs.table import Table
 from itemcf_db.inputs.text import read_chunks
 from itemcf_db.inputs.unpacking import magic, unpack
+from itemcf_db.lookahead import one_ahead
 
 
 def open_tables(
@@ -35,7 +36,7 @@ def open_tables(
             for part in chain(first, rest):
                 yield from open_tables(part, wanted, engine, scratch, encoding)
         else:
-            yield records.table_of_records("the rows", enumerate(chain(first, rest), 1))
+            yield records.table_of_records("the rows", enumerate(chain(first, rest), 1), from_callers_iterator=True)
     else:
         raise ItemCFError(f"Cannot load a {type(source).__name__}. Give a path, a frame, or a list of tuples.")
 
@@ -61,4 +62,4 @@ def _open_file(
             raise ItemCFError(f"{label} is one JSON array. Save it as JSON Lines, with one object per line.")
         return records.table_of_records(label, records.json_records(label, chunks), unit="line")
     cells = delimited.split_cells(chunks, delimited.find_separator(first[1], wanted))
-    return table_below_header(label, cells, wanted)
+    return table_below_header(label, one_ahead(cells), wanted)

@@ -15,10 +15,11 @@ from itemcf_db.errors import ItemCFError
 from itemcf_db.ids import IdType
 from itemcf_db.inputs import identifiers
 from itemcf_db.inputs.bad_rows import BadRows, Problem
+from itemcf_db.inputs.cells import BATCH_ROWS
 from itemcf_db.inputs.columns import Wanted
 from itemcf_db.inputs.identifiers import IdColumn
 from itemcf_db.inputs.sources import open_tables
-from itemcf_db.inputs.table import BATCH_ROWS, Table
+from itemcf_db.inputs.table import Table
 from itemcf_db.inputs.workspace import literal
 from itemcf_db.safe_text import FORMULA
 
@@ -42,8 +43,16 @@ class Stage(ABC):
     def staged_columns(self, table: Table, roles: dict[str, int]) -> dict[str, str]:
         """Steps to stage besides the ids, from text columns named after the roles. Those with _ are not kept."""
 
+    @abstractmethod
+    def batches(self) -> Iterator[pa.RecordBatch]:
+        """The usable rows, as they are to be written."""
+
     def assign(self, table: Table) -> dict[str, int]:
         return self.wanted.assign(table.label, table.names, len(table.cells), table.sample)
+
+    def rows_for_steps(self, table: Table, roles: dict[str, int], plain: Path) -> Any:
+        """The table's rows, less any that a subclass stages by a short cut, in the file `plain`."""
+        return table.rows
 
     def view_columns(self, part: int) -> str:
         return "*"
@@ -53,19 +62,18 @@ class Stage(ABC):
             self.tables.append(table)
             self.roles.append(self.assign(table))
             self._refuse_if_order_is_unclear()
-            self._copy(table, self.roles[-1], self.file(len(self.tables) - 1))
+            self._copy(table, self.roles[-1], len(self.tables) - 1)
         parts = []
         for part in range(len(self.tables)):
-            rows = f"FROM {self.file(part)} WHERE NOT noise"
+            rows = f"FROM {self.files(part)} WHERE noise IS NOT TRUE"
             (last_line,) = self.one(f"SELECT coalesce(max(line), 0) {rows}")
             parts.append(f"SELECT {self.view_columns(part)}, {part} AS part, {last_line} AS last_line {rows}")
         self.engine.execute(f"CREATE VIEW staged AS {' UNION ALL '.join(parts)}")
-        typed = all(table.typed for table in self.tables)
         self.problems = [
             Problem(
                 "overflow", "has more values than there are columns", advice="Quote a value that holds the separator."
             ),
-            *(problem for role in self.wanted.required for problem in identifiers.problems(role, typed)),
+            *(problem for role in self.wanted.required for problem in identifiers.problems(role)),
         ]
 
     def check(self, types: dict[str, IdType] | None, skip_bad: bool) -> None:
@@ -96,12 +104,15 @@ class Stage(ABC):
         return {role: identifiers.shown(role) for role in self.wanted.required}
 
     def usable(self, columns: str, order: str) -> Iterator[pa.RecordBatch]:
-        """The usable rows' ids and `columns`, keeping only the first row, in `order`, of each id or pair."""
+        """The usable rows' ids and `columns`, keeping only the first row, in `order`, of each id or pair.
+
+        The sort starts at once. Reading the result ends the stage: it hands disk and memory back for the server's use.
+        """
         keys = [f"{role}_id" for role in self.ids]
         where = f"WHERE {self.bad_rows.first_problem} IS NULL" if self.skipped else ""
         query = f"""SELECT {self._ids()}, {columns} FROM staged {where}
                     ORDER BY {", ".join(keys)}, {order} part DESC, line DESC"""
-        return _without_repeats(self.engine.sql(query).to_arrow_reader(BATCH_ROWS), keys)
+        return _without_repeats(self._released(self.engine.sql(query).to_arrow_reader(BATCH_ROWS)), keys)
 
     def ids_in_order(self) -> pa.Table:
         """Every row's ids, in the source's order."""
@@ -110,10 +121,20 @@ class Stage(ABC):
     def one(self, query: str) -> tuple[Any, ...]:
         return self.engine.execute(query).fetchall()[0]
 
-    def file(self, part: int) -> str:
-        return literal(str(self.scratch / f"staged-{part}.parquet"))
+    def files(self, part: int) -> str:
+        """SQL for one table's staged rows."""
+        paths = ", ".join(literal(str(path)) for path in sorted(self.scratch.glob(f"staged-{part}-*")))
+        return f"read_parquet([{paths}], union_by_name = true)"
 
-    def _copy(self, table: Table, roles: dict[str, int], file: str) -> None:
+    def _released(self, ordered: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
+        for number, batch in enumerate(ordered):
+            if number == 0:  # a sort gives its first row only when it has read the last
+                for path in self.scratch.glob("staged-*"):
+                    path.unlink()
+            yield batch
+        self.engine.close()
+
+    def _copy(self, table: Table, roles: dict[str, int], part: int) -> None:
         cells, texts = [], dict.fromkeys(self.wanted.names, "NULL::VARCHAR")
         for role, column in roles.items():
             cells.append(f"{table.cells[column] if table.typed else _tidied(table.cells[column])} AS _{role}")
@@ -126,15 +147,18 @@ class Stage(ABC):
                 noise += " OR " + " AND ".join(f"{role} = {literal(table.names[at])}" for role, at in roles.items())
         steps = {"noise": f"({noise}) IS TRUE"}
         for role in self.wanted.required:
-            steps |= identifiers.staged(role)
+            steps |= identifiers.staged(role, table.typed)
         steps |= self.staged_columns(table, roles)
         # One subquery per step: DuckDB would work out an alias again wherever it is used.
         query = f"SELECT {', '.join(cells)}, {table.line} AS line, {table.overflow} AS overflow FROM source"
         for name, step in (texts | steps).items():
             query = f'SELECT *, {step} AS "{name}" FROM ({query})'
         kept = ", ".join(name for name in steps if not name.startswith("_"))
-        options = "FORMAT parquet, COMPRESSION uncompressed, PRESERVE_ORDER false, DICTIONARY_SIZE_LIMIT 0"
-        self.engine.register("source", table.rows)
+        options = "FORMAT parquet, COMPRESSION uncompressed, PRESERVE_ORDER false"
+        file = literal(str(self.scratch / f"staged-{part}-steps.parquet"))
+        if table.from_callers_iterator:
+            table.spool(self.scratch / f"spooled-{part}.arrows")
+        self.engine.register("source", self.rows_for_steps(table, roles, self.scratch / f"staged-{part}-plain.parquet"))
         self.engine.execute(f"COPY (SELECT line, overflow, {kept} FROM ({query})) TO {file} ({options})")
         self.engine.unregister("source")
         if table.failures:
@@ -166,7 +190,10 @@ class Stage(ABC):
 def _tidied(cell: str) -> str:
     """SQL for a cell without spaces around it or an apostrophe from `export`."""
     escape = literal(f"^'({FORMULA})")
-    return rf"if(tidy, {cell}, regexp_replace(trim({cell}, ' ' || chr(9) || chr(160)), {escape}, '\1'))"
+    mended = rf"regexp_replace(trim({cell}, ' ' || chr(9) || chr(160)), {escape}, '\1')"
+    # Most cells start with a letter or a digit and end in no blank, which is far quicker to see than to mend.
+    blank_end = " OR ".join(f"suffix({cell}, chr({code}))" for code in (32, 9, 160))
+    return f"if(tidy OR {cell} BETWEEN '(' AND '~' AND NOT ({blank_end}), {cell}, {mended})"
 
 
 def _without_repeats(batches: Iterable[pa.RecordBatch], keys: list[str]) -> Iterator[pa.RecordBatch]:

@@ -2,16 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
-CELLS = pa.schema([("line", pa.int64()), ("cells", pa.list_(pa.string())), ("tidy", pa.bool_())])
-"""`tidy` promises that no cell of the row has spaces or an apostrophe to take off."""
+from itemcf_db.inputs.cells import Cells, batch_schema, cell_sql
+
 LIST_SEPARATOR = "\x1f"  # joins the members of a cell that is a list
 SAMPLE_ROWS = 300
-BATCH_ROWS = 50_000
 
 
 @dataclass
@@ -33,38 +32,34 @@ class Table:
     """Values came with types, so spaces and apostrophes in them are meant."""
     string_columns: set[int] = field(default_factory=set)
     """Columns whose type was string: their `196` is not a number."""
+    from_callers_iterator: bool = False
+    """Such as a database cursor, which may be read in its own thread only."""
     failures: list[BaseException] = field(default_factory=list)
     """What went wrong while DuckDB was reading `rows`, which it would report only as text."""
 
     @classmethod
     def of_cells(
         cls, label: str, names: list[str] | None, sample: list[list[str]], width: int,
-        batches: Iterable[pa.RecordBatch], **options: Any,
+        batches: Iterable[Cells], **options: Any,
     ) -> "Table":  # fmt: skip
         failures: list[BaseException] = []
 
         def watched() -> Iterator[pa.RecordBatch]:
             try:
-                yield from batches
+                yield from (batch.as_batch(width) for batch in batches)
             except BaseException as failure:
                 failures.append(failure)
 
-        return cls(
-            label,
-            names,
-            sample,
-            pa.RecordBatchReader.from_batches(CELLS, watched()),
-            [f"cells[{number}]" for number in range(1, width + 1)],
-            overflow=f"CASE WHEN len(cells) > {width} THEN trim(array_to_string(cells[{width + 1}:], '')) <> '' END",
-            failures=failures,
-            **options,
-        )
+        rows = pa.RecordBatchReader.from_batches(batch_schema(width), watched())
+        cells = list(map(cell_sql, range(width)))
+        return cls(label, names, sample, rows, cells, overflow="overflow", failures=failures, **options)
+
+    def spool(self, path: Path) -> None:
+        """Read `rows` in this thread, and leave in their place a copy that any thread may read."""
+        with pa.ipc.new_stream(str(path), self.rows.schema) as copy:
+            for batch in self.rows:
+                copy.write(batch)
+        self.rows = pa.ipc.open_stream(pa.OSFile(str(path)))
 
     def describe(self, column: int) -> str:
         return self.names[column] if self.names and self.names[column] else f"column {column + 1}"
-
-
-def batch_rows(rows: Iterable[tuple[int, list[Any]]]) -> Iterator[pa.RecordBatch]:
-    numbered = iter(rows)
-    while batch := list(islice(numbered, BATCH_ROWS)):
-        yield pa.record_batch([*zip(*batch, strict=True), [False] * len(batch)], schema=CELLS)

@@ -1,5 +1,7 @@
 """SQL that reads times. What one value leaves open is settled by the whole column, or by the caller."""
 
+from typing import Any, NamedTuple
+
 from itemcf_db.errors import ItemCFError
 from itemcf_db.inputs.bad_rows import Problem
 from itemcf_db.inputs.vocabulary import GROUPED_EPOCH
@@ -9,64 +11,110 @@ NAMED_MONTHS = [
     *(f"%d {month} {year}" for month in ("%b", "%B") for year in ("%y", "%Y")),
     *(f"{month} %d %Y" for month in ("%b", "%B")),
 ]
-ORDERS = {"day-first": "%d/%m/", "month-first": "%m/%d/"}
+ORDERS = ("day-first", "month-first", "year-first")
+COMPACT = {1: "%Y", 1e4: "%Y%m%d", 1e8: "%Y%m%d%H%M", 1e10: "%Y%m%d%H%M%S"}  # by the year's place value
 SPREADSHEET_EPOCH = 25569  # days from its day 0 to 1970
+ISO_IN_UTC = r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d:\d\d(\.\d+)?(Z|\+00(:00)?)?)?"
+SHOWN = "coalesce(time_text, time_number::VARCHAR)"
 
 
 def _parse(text: str, dates: list[str]) -> str:
     return f"epoch_us(try_strptime({text}, {[date + clock for clock in CLOCKS for date in dates]}))"
 
 
+def _slashed(text: str) -> str:
+    return rf"regexp_replace({text}, '^(\d+)[-.](\d+)[-.](\d+),?', '\1/\2/\3')"
+
+
 def staged() -> dict[str, str]:
     """Steps from the text column named `time`. Times are microseconds since 1970."""
-    slashed = r"regexp_replace(time, '^(\d+)[-.](\d+)[-.](\d+),?', '\1/\2/\3')"
     words = r"regexp_replace(regexp_replace(time, '^[A-Za-z]+, ', ''), '[-,/ ]+', ' ', 'g')"
     iso = r"epoch_us(TRY_CAST(regexp_replace(time, '^(\d+)\.(\d+)\.', '\1-\2-') AS TIMESTAMPTZ))"
-    is_numeric_date = r"regexp_matches(time_text, '^\d\d?[-./]\d\d?[-./]\d\d')"
     return {
-        "time_number": f"""coalesce(TRY_CAST(time AS DOUBLE), CASE WHEN regexp_full_match(time, '{GROUPED_EPOCH}')
-            THEN regexp_replace(time, '[^0-9]', '', 'g')::DOUBLE END)""",
+        # The commonest spelling is read first, and spared the slow steps after it.
+        "_utc": f"""CASE WHEN strlen(time) >= 10 AND contains(time, '-') AND regexp_full_match(time, '{ISO_IN_UTC}')
+            THEN epoch_us(TRY_CAST(time AS TIMESTAMP)) END""",
+        "time_number": f"""CASE WHEN _utc IS NULL THEN coalesce(TRY_CAST(time AS DOUBLE),
+            CASE WHEN regexp_full_match(time, '{GROUPED_EPOCH}')
+            THEN regexp_replace(time, '[^0-9]', '', 'g')::DOUBLE END) END""",
         "time_text": "CASE WHEN time_number IS NULL THEN time END",
-        "time_plain": rf"""CASE WHEN time_text IS NULL OR {is_numeric_date} THEN NULL
-            WHEN regexp_matches(time, '^\d{{4}}[-/.]') THEN coalesce({iso}, {_parse(slashed, ["%Y/%m/%d"])})
+        "_numeric_date": rf"""CASE WHEN _utc IS NULL AND regexp_matches(time_text, '^\d\d?[-./]\d\d?[-./]\d\d')
+            THEN {_slashed("time")} END""",
+        "time_plain": rf"""CASE WHEN _utc IS NOT NULL OR time_text IS NULL OR _numeric_date IS NOT NULL THEN _utc
+            WHEN regexp_matches(time, '^\d{{4}}[-/.]') THEN coalesce({iso}, {_parse(_slashed("time"), ["%Y/%m/%d"])})
             ELSE {_parse(words, NAMED_MONTHS)} END""",
-        **{
-            name.replace(
-                "-", "_"
-            ): f"CASE WHEN {is_numeric_date} THEN {_parse(slashed, [f'{order}%y', f'{order}%Y'])} END"
-            for name, order in ORDERS.items()
-        },
+        # A format that fails is slow, so the clock is read once, apart from the date.
+        "_date": r"regexp_extract(_numeric_date, '^\d+/\d+/\d+')",
+        "_clock": _parse("'1970' || _numeric_date[length(_date) + 1:]", ["%Y"]),
+        "day_first": "epoch_us(try_strptime(_date, ['%d/%m/%y', '%d/%m/%Y'])) + _clock",
+        "month_first": "epoch_us(try_strptime(_date, ['%m/%d/%y', '%m/%d/%Y'])) + _clock",
     }
 
 
-SURVEY = """min(time_number), max(time_number), bool_or(day_first IS NOT NULL AND month_first IS NULL),
-            bool_or(month_first IS NOT NULL AND day_first IS NULL),
-            min({'line': line, 'text': time_text}) FILTER (day_first <> month_first)"""
-SHOWN = "coalesce(time_text, time_number::VARCHAR)"
+class Survey(NamedTuple):
+    """What a column's times have in common."""
+
+    low: float | None
+    high: float | None
+    day_evidence: bool | None
+    month_evidence: bool | None
+    doubtful: dict[str, Any] | None
+    """The first date that could have the day or the month first."""
+    first_parts: list[int | None]
+    last_parts: list[int | None]
+    """The least and the greatest, among dates such as 24/01/31."""
+
+    @staticmethod
+    def query(rows: str) -> str:
+        is_short = r"day_first IS NOT NULL AND regexp_full_match(time_text, '\d\d\D\d\d\D\d\d(\D.*)?')"
+        return f"""
+            SELECT min(time_number), max(time_number), bool_or(day_first IS NOT NULL AND month_first IS NULL),
+                   bool_or(month_first IS NOT NULL AND day_first IS NULL),
+                   min({{'line': line, 'text': time_text}}) FILTER (day_first <> month_first),
+                   [min(short[1:2]::INT), max(short[1:2]::INT)], [min(short[7:8]::INT), max(short[7:8]::INT)]
+            FROM (SELECT *, CASE WHEN {is_short} THEN time_text END AS short FROM {rows})"""
+
+    @property
+    def year_may_be_first(self) -> bool:
+        """Days taken for years would spread over decades, while the years taken for days would lie close."""
+        first, last = ((high or 0) - (low or 0) for low, high in (self.first_parts, self.last_parts))
+        return (self.last_parts[1] or 0) <= 31 and last > max(10, 2 * first)
 
 
-def value(survey: tuple[object, ...], dates: str | None, label: str) -> str:
-    """SQL for the time, given a row of SURVEY."""
-    low, high, day_evidence, month_evidence, doubtful = survey
+def value(survey: Survey, dates: str | None, label: str) -> str:
+    """SQL for the time."""
     if dates not in (None, *ORDERS):
-        raise ItemCFError(f"dates must be day-first or month-first, not {dates!r}.")
-    if dates is None and isinstance(doubtful, dict) and day_evidence == month_evidence:
+        raise ItemCFError(f"dates must be day-first, month-first or year-first, not {dates!r}.")
+    order = dates or _evident_order(survey, label)
+    numeric_date = _parse(_slashed("time_text"), ["%y/%m/%d"]) if order == "year-first" else order.replace("-", "_")
+    return f"coalesce(TRY_CAST({_from_number(survey)} AS BIGINT), time_plain, {numeric_date})"
+
+
+def _evident_order(survey: Survey, label: str) -> str:
+    if survey.year_may_be_first:
         raise ItemCFError(
-            f"In {label}, the date {doubtful['text']!r} on line {doubtful['line']:,} could have the day or the month "
-            "first, and the other dates do not settle it. Pass --dates day-first or --dates month-first."
+            f"In {label}, the dates could have their two-digit year first or last. "
+            "Pass --dates year-first, --dates day-first or --dates month-first."
         )
-    day_first = dates == "day-first" if dates else day_evidence
-    number = """CASE WHEN abs(time_number) < 1e11 THEN time_number * 1e6
-                     WHEN abs(time_number) < 1e14 THEN time_number * 1e3
-                     WHEN abs(time_number) < 1e17 THEN time_number ELSE time_number / 1e3 END"""
-    if isinstance(low, float) and isinstance(high, float):
+    if survey.doubtful and survey.day_evidence == survey.month_evidence:
+        raise ItemCFError(
+            f"In {label}, the date {survey.doubtful['text']!r} on line {survey.doubtful['line']:,} could have the day "
+            "or the month first, and the other dates do not settle it. Pass --dates day-first or --dates month-first."
+        )
+    return "day-first" if survey.day_evidence else "month-first"
+
+
+def _from_number(survey: Survey) -> str:
+    if survey.low is not None and survey.high is not None:
         # Read as epoch times, each of these would put the whole column within a few months of one date.
-        if low >= 25_000 and high < 75_000:
-            number = f"round((time_number - {SPREADSHEET_EPOCH}) * 86400) * 1e6"
-        elif any(low >= 1950 * digits and high < 2100 * digits for digits in (1e4, 1e8, 1e10)):
-            compact = ["%Y%m%d", "%Y%m%d%H%M", "%Y%m%d%H%M%S"]
-            number = f"epoch_us(try_strptime(time_number::BIGINT::VARCHAR, {compact}))"
-    return f"coalesce(TRY_CAST({number} AS BIGINT), time_plain, {'day_first' if day_first else 'month_first'})"
+        if survey.low >= 25_000 and survey.high < 75_000:
+            return f"round((time_number - {SPREADSHEET_EPOCH}) * 86400) * 1e6"
+        for place, spelling in COMPACT.items():
+            if survey.low >= 1950 * place and survey.high < 2100 * place:
+                return f"epoch_us(try_strptime(time_number::BIGINT::VARCHAR, '{spelling}'))"
+    return """CASE WHEN abs(time_number) < 1e11 THEN time_number * 1e6
+                   WHEN abs(time_number) < 1e14 THEN time_number * 1e3
+                   WHEN abs(time_number) < 1e17 THEN time_number ELSE time_number / 1e3 END"""
 
 
 def problem(time: str) -> Problem:

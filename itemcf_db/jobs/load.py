@@ -1,9 +1,13 @@
 """Checks a source whole, makes the schema if need be, and then writes."""
 
 import logging
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import pyarrow as pa
 
 from itemcf_db.errors import ItemCFError
 from itemcf_db.inputs.columns import Wanted
@@ -13,7 +17,7 @@ from itemcf_db.inputs.staging import Stage
 from itemcf_db.inputs.workspace import workspace
 from itemcf_db.progress import Progress
 from itemcf_db.results import Load
-from itemcf_db.store import follow, load_query, loading, schema
+from itemcf_db.store import follow, load_query, loading, schema, status
 from itemcf_db.store.database import Database
 from itemcf_db.store.schema import Shape
 
@@ -40,11 +44,8 @@ class Loader:
                 self._refuse_events_over_ratings(wanted)
             if self.dry_run:
                 return self._result(stage, 0, rejects)
-            shape = shape or self._install(Shape(stage.types["user"], stage.types["item"]))
-            if shape.id_types != stage.types:  # another load made the schema first, or load-items did
-                stage.check(shape.id_types, skip_bad=False)
-            self.progress("writing", 0, None)
-            return self._result(stage, loading.write_ratings(self.database, stage.batches(), stage.rows), rejects)
+            batches = self._batches(stage, shape, Shape(stage.types["user"], stage.types["item"]))
+            return self._result(stage, loading.write_ratings(self.database, batches, stage.rows), rejects)
 
     def items(self, source: Any, wanted: Wanted) -> Load:
         shape = schema.inspect(self.database)
@@ -53,10 +54,9 @@ class Loader:
             rejects = self._check(stage, source, shape)
             if self.dry_run:
                 return self._result(stage, 0, rejects)
-            shape = shape or self._install(Shape(stage.types["item"], stage.types["item"], guessed=True))
-            if shape.item_type != stage.types["item"]:
-                stage.check(shape.id_types, skip_bad=False)
-            return self._result(stage, loading.write_items(self.database, stage.batches(), stage.given), rejects)
+            guess = Shape(stage.types["item"], stage.types["item"], guessed=True)
+            batches = self._batches(stage, shape, guess)
+            return self._result(stage, loading.write_items(self.database, batches, stage.given), rejects)
 
     def query(self, text: str, wanted: Wanted) -> Load:
         query, roles = self._describe(text, wanted, "the query")
@@ -102,6 +102,20 @@ class Loader:
             return str(stage.bad_rows.write(Path(self.rejects) if self.rejects else None, stage.shown()))
         return None
 
+    def _batches(self, stage: Stage, found: Shape | None, new: Shape) -> Iterator[pa.RecordBatch]:
+        """The sorted rows. If no schema was found it is made meanwhile, since that mostly waits for the disk."""
+        self.progress("writing", 0, None)
+        if found:
+            return stage.batches()
+        with ThreadPoolExecutor(1) as beside:
+            installed = beside.submit(self._install, new)
+            batches = stage.batches()
+        types = installed.result().id_types
+        if stage.types.items() <= types.items():
+            return batches
+        stage.check(types, skip_bad=False)  # another load made the schema first, or load-items did
+        return stage.batches()
+
     def _install(self, shape: Shape) -> Shape:
         shape = schema.install(self.database, shape)
         users = "" if shape.guessed else f"{shape.user_type} user ids and "
@@ -109,8 +123,7 @@ class Loader:
         return shape
 
     def _refuse_events_over_ratings(self, wanted: Wanted) -> None:
-        sample = "SELECT FROM (SELECT rating FROM itemcf.ratings LIMIT 1000) few WHERE rating <> 1 LIMIT 1"
-        if wanted.choices.get("rating") is not False and self.database.fetch(sample):
+        if wanted.choices.get("rating") is not False and status.has_more_than_events(self.database):
             raise ItemCFError(
                 "No rating column was found, and loading events would overwrite stored ratings with 1. "
                 "Name the column with --rating, or pass --no-rating (rating=False) if these are events."
