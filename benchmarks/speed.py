@@ -38,7 +38,6 @@ def main(path: Path) -> None:
     """Every interface against the peers. PATH is a CSV of integer user, integer item, rating and time."""
     frame = read_frame(path)
     pairs = sample_pairs(frame)
-    copy = _plain_copy(path)
     with fresh("speed") as recommender:
         us = _measure(recommender, path, frame, pairs)
         _pgbench(recommender, frame)
@@ -55,7 +54,6 @@ def main(path: Path) -> None:
     table(
         VERSUS,
         [
-            versus("first load, s", us["load"], "CSV COPY into an indexed table", copy),
             versus("neighbour stage, s", us["neighbors"], "similaripy", similaripy["neighbors"]),
             versus(
                 "the same with `prepare`, s", us["neighbors"] + us["prepare"], "similaripy", similaripy["neighbors"]
@@ -133,22 +131,6 @@ def _measure(recommender: Recommender, path: Path, frame: Any, pairs: list[tuple
         refreshes.append(seconds(recommender.refresh))
     found["load of 1,000 more"], found["refresh"] = np.median(writes), np.median(refreshes[:-1])
     return found | {"refresh of new items": refreshes[-1]}
-
-
-def _plain_copy(path: Path) -> float:
-    with psycopg.connect(database_url(), autocommit=True) as connection, path.open("rb") as file:
-
-        def copy() -> None:
-            with connection.cursor().copy("COPY bench_plain FROM STDIN (FORMAT csv, HEADER)") as stream:
-                while chunk := file.read(2**17):
-                    stream.write(chunk)
-
-        connection.execute("CREATE TABLE bench_plain (u int8, i int8, rating float8, at int8, PRIMARY KEY (u, i))")
-        try:
-            connection.execute("CREATE INDEX ON bench_plain (i)")
-            return seconds(copy)
-        finally:
-            connection.execute("DROP TABLE bench_plain; CHECKPOINT")
 
 
 def _pgbench(recommender: Recommender, frame: Any) -> None:

@@ -1,0 +1,97 @@
+"""First loads against a plain COPY, in turn, and the same rows in other forms."""
+
+import csv
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import click
+import psycopg
+
+from benchmarks import ours
+from benchmarks.harness import database_url, fresh, isolated, process_seconds, seconds, table
+
+FORM_ROWS = 1_000_000
+
+
+@click.command()
+@click.argument("path", type=click.Path(exists=True, path_type=Path))
+@click.option("--rounds", default=3, show_default=True)
+def main(path: Path, rounds: int) -> None:
+    """Loading against CSV COPY. PATH is a CSV of integer user, integer item, rating and epoch time."""
+    import pandas as pd
+
+    frame = pd.read_csv(path, nrows=FORM_ROWS, header=0, names=["user_id", "item_id", "rating", "rated_at"])
+    table(
+        ("round", "CSV COPY, s", "`load`, s", "ratio", "`itemcf load`, s", "ratio", "1,000 more rows, s"),
+        ((number, *_round(path, frame)) for number in range(1, rounds + 1)),
+    )
+    ours.warm_up()
+    with tempfile.TemporaryDirectory() as folder:
+        table((f"a first load of {len(frame):,} rows from", "seconds"), _forms(frame, Path(folder)))
+
+
+def _round(path: Path, frame: Any) -> tuple[Any, ...]:
+    copy = _plain_copy(path)
+    with fresh("load") as recommender:
+        call = isolated(ours.load, recommender.schema, path)["load"]
+        batches = (frame.sample(1000, random_state=seed).assign(item_id=10**9 + seed) for seed in range(5))
+        more = median(seconds(lambda rows=rows: recommender.load(rows)) for rows in batches)
+    _checkpoint()
+    with fresh("load") as recommender:
+        command = process_seconds(
+            sys.executable, "-m", "itemcf_db", "load", path, "--schema", recommender.schema, repeats=1
+        )
+    _checkpoint()
+    return copy, call, f"{copy / call:.2f}", command, f"{copy / command:.2f}", more
+
+
+def _forms(frame: Any, folder: Path) -> Iterator[tuple[str, float]]:
+    def first_load(source: Any = None, query: str | None = None) -> float:
+        with fresh("load") as recommender:
+            return seconds(lambda: recommender.load(source, query=query))
+
+    dated = frame.assign(rated_at=frame.rated_at.astype("datetime64[s]"))
+    named = frame.assign(user_id="user-" + frame.user_id.astype(str), item_id="item-" + frame.item_id.astype(str))
+    path = folder / "ratings"
+    for name, save in {
+        "CSV": lambda: frame.to_csv(path, index=False),
+        "CSV, every value quoted": lambda: frame.to_csv(path, index=False, quoting=csv.QUOTE_ALL),
+        "CSV, text ids": lambda: named.to_csv(path, index=False),
+        "CSV, ISO times": lambda: dated.to_csv(path, index=False),
+        "CSV, month-first times": lambda: dated.to_csv(path, index=False, date_format="%m/%d/%Y %H:%M"),
+        "Parquet": lambda: frame.to_parquet(path),
+        "JSON Lines": lambda: frame.to_json(path, orient="records", lines=True),
+    }.items():
+        save()
+        yield name, first_load(path)
+    yield "pandas", first_load(frame)
+    yield "tuples", first_load(list(frame.itertuples(index=False, name=None)))
+    with fresh("source") as source:
+        source.load(frame)
+        yield "`--query`", first_load(query=f"SELECT * FROM {source.schema}.ratings")
+
+
+def _plain_copy(path: Path) -> float:
+    with psycopg.connect(database_url(), autocommit=True) as connection, path.open("rb") as file:
+
+        def copy() -> None:
+            with connection.cursor().copy("COPY bench_plain FROM STDIN (FORMAT csv, HEADER)") as stream:
+                while chunk := file.read(2**17):
+                    stream.write(chunk)
+
+        connection.execute("CREATE TABLE bench_plain (u int8, i int8, rating float8, at int8, PRIMARY KEY (u, i))")
+        try:
+            connection.execute("CREATE INDEX ON bench_plain (i)")
+            return seconds(copy)
+        finally:
+            connection.execute("DROP TABLE bench_plain; CHECKPOINT")
+
+
+def _checkpoint() -> None:
+    """So that no side pays for the writes of the one before."""
+    with psycopg.connect(database_url(), autocommit=True) as connection:
+        connection.execute("CHECKPOINT")
