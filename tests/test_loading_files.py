@@ -266,6 +266,7 @@ def test_a_file_of_some_columns_leaves_the_others(rec, save, sql):
     [
         ("user;item;plays\n1;1;1.234\n1;2;17,5\n", {"decimal": "comma"}, [(1, 1, 1234), (1, 2, 17.5)]),
         ('user,item,plays\n1,1,"1,234.5"\n', {"decimal": "point"}, [(1, 1, 1234.5)]),
+        ("user;item;plays\n1;1;1\u00a0234\n1;2;12 345,5\n", {}, [(1, 1, 1234), (1, 2, 12345.5)]),
         ("user,item,liked\n1,1,Yes\n1,2,no\n", {}, [(1, 1, 1), (1, 2, 0)]),
         ("0,1,2\n7,8,3\n", {"header": True}, [(7, 8, 3)]),
         ("0,1,2\n7,8,3\n", {"header": False}, [(0, 1, 2), (7, 8, 3)]),

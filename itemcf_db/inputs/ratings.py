@@ -19,6 +19,8 @@ from itemcf_db.inputs.vocabulary import CLOCK, NO, YES, column_values, mostly, p
 
 SHOWN = "coalesce(rating_text, rating_value::VARCHAR)"
 THOUSANDS = "-?[1-9][0-9]{0,2}([.,][0-9]{3})+"
+SPACES = "[ \u00a0\u202f]"
+SPACED = f"-?[1-9][0-9]{{0,2}}({SPACES}[0-9]{{3}})+([.,][0-9]+)?"  # as in 1 234,5
 DECIMALS = {"point": "replace(rating, ',', '')", "comma": "replace(replace(rating, '.', ''), ',', '.')"}
 EVENTS = "If the rows are events with no rating, pass --no-rating."
 
@@ -45,7 +47,9 @@ class RatingsStage(Stage):
         if ("rating" in roles) != self.has_ratings:
             raise ItemCFError(f"Only one of {self.tables[0].label} and {table.label} has ratings. Load them apart.")
         return {
-            "rating_value": self._value(table, roles["rating"]) if "rating" in roles else "1::DOUBLE",
+            "_value": self._value(table, roles["rating"]) if "rating" in roles else "1::DOUBLE",
+            "rating_value": f"""coalesce(_value, CASE WHEN regexp_full_match(rating, '{SPACED}')
+                THEN replace(regexp_replace(rating, '{SPACES}', '', 'g'), ',', '.')::DOUBLE END)""",
             "rating_text": "CASE WHEN rating_value IS NULL OR NOT isfinite(rating_value) THEN rating END",
             **times.staged(),
         }

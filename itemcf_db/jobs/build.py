@@ -99,9 +99,10 @@ def rebuild(run: Run, requested: dict[str, Any], reason: str | None = None) -> B
     tables = ModelTables(run.session, run.shape)
 
     def publish_similarities(similar: Pairs) -> None:
-        tables.clear()
-        tables.write_lists(SIMILARITIES, item_ids, similar)
-        tables.write_users(user_ids, users)
+        with run.watch.stage("publish", announced=False):
+            tables.clear()
+            tables.write_lists(SIMILARITIES, item_ids, similar)
+            tables.write_users(user_ids, users)
 
     # Steps that use one core run beside others.
     with ThreadPoolExecutor(1) as beside:
@@ -115,8 +116,7 @@ def rebuild(run: Run, requested: dict[str, Any], reason: str | None = None) -> B
         del ratings, arranged, overlapping
         with run.watch.stage("weights"):
             weights = best_pairs(weights, "weights", settings.stored_weights, stats.weight_floor)
-        with run.watch.stage("publish"):
-            published.result()
+        published.result()
 
     with run.watch.stage("publish"):
         tables.write_lists(WEIGHTS, item_ids, weights)
