@@ -95,17 +95,30 @@ def test_events_do_not_silently_overwrite_ratings(rec):
         {"query": "SELECT n % 7 AS user_id, n / 14 AS item_id FROM generate_series(0, 139999) n"},
     ],
 )
-@pytest.mark.parametrize("option", ["fillfactor = 90", "parallel_workers = 3"])
-def test_the_bulk_path_leaves_the_table_as_it_found_it(rec, sql, source, option):
+@pytest.mark.parametrize(
+    "change",
+    [
+        "SET (fillfactor = 90)",
+        "SET (parallel_workers = 3)",
+        "REPLICA IDENTITY USING INDEX ratings_pkey",
+        "ENABLE ALWAYS TRIGGER log_inserts",
+        "ADD FOREIGN KEY (user_id) REFERENCES people DEFERRABLE INITIALLY DEFERRED",
+    ],
+)
+def test_a_large_first_load_leaves_the_table_as_it_found_it(rec, sql, source, change):
     rec.init()
-    sql(f"ALTER TABLE ratings SET ({option})")
+    sql("CREATE TABLE people (id bigint PRIMARY KEY); INSERT INTO people SELECT generate_series(0, 8)")
+    sql(f"ALTER TABLE ratings {change}")
     layout = """SELECT indexdef FROM pg_indexes WHERE schemaname = current_schema
+                UNION ALL SELECT indisreplident::text FROM pg_index WHERE indrelid = 'ratings'::regclass
                 UNION ALL SELECT reloptions::text FROM pg_class WHERE oid = 'ratings'::regclass
                 UNION ALL SELECT pg_get_triggerdef(oid) || tgenabled::text
                 FROM pg_trigger WHERE tgrelid = 'ratings'::regclass ORDER BY 1"""
-    before = sql(layout)
+    key = "SELECT 'ratings_pkey'::regclass::oid"
+    before, old_key = sql(layout), sql(key)
     assert rec.load(**source).written == rec.status().ratings == rec.status().pending_changes == 70_000
     assert sql(layout) == before
+    assert (sql(key) != old_key) == change.startswith("SET")  # only those leave the quick way open
     sql("INSERT INTO ratings VALUES (8, 1)")
     assert rec.status().pending_changes == 70_001
 
@@ -132,6 +145,13 @@ def test_a_query_is_judged_alike_whatever_its_types(rec, sql, rating_type, user_
         skip_bad=True,
     )
     assert (load.skipped, sql(EVERYTHING)) == (5, [(1, "a", 3.7, None)])
+
+
+def test_a_querys_collation_merges_no_ids(rec, sql):
+    rec.init("text", "bigint")
+    sql("CREATE COLLATION any_case (provider = icu, locale = 'und-u-ks-level2', deterministic = false)")
+    query = f"SELECT name COLLATE {rec.schema}.any_case AS user_id, 1 AS item_id FROM unnest(ARRAY['Ann', 'ann']) name"
+    assert rec.load(query=query).written == 2
 
 
 def test_load_query(rec, sql):

@@ -1,8 +1,10 @@
 """A file as people save it gives the same table as a clean one, or a message that says why not."""
 
 import bz2
+import errno
 import gzip
 import io
+import threading
 import zipfile
 from datetime import UTC, datetime
 
@@ -10,7 +12,7 @@ import openpyxl
 import pytest
 
 from itemcf_db import ItemCFError
-from itemcf_db.inputs import text
+from itemcf_db.inputs import plain_numbers, text
 
 CLEAN = "user_id,item_id,rating\n1,10,4.5\n2,20,3\n3,10,0\n"
 BODY = CLEAN.split("\n", 1)[1]
@@ -57,6 +59,7 @@ SAME = {
     "stray quotes": 'user\titem\trating\tnote\n1\t10\t4.5\t"great\n2\t20\t3\tok\n3\t10\t0\t5"\n',
     "backslashed quotes": 'user;note;item;rating\n1;"a \\"b\\"; c";10;4.5\n2;;20;3\n3;;10;0\n',
     "hundreds of columns": "".join("x," * 300 + line for line in CLEAN.splitlines(keepends=True)),
+    "tabs inside quotes": CLEAN.replace(",", "\t").replace("\n2\t", '\n"2\t"\t'),
     "bzip2": bz2.compress(CLEAN.encode()),
     "gzip": gzip.compress(CLEAN.encode()),
     "zip": zipped(**{"ml/README.txt": "hello", "ml/movies.csv": "1,x", "ml/ratings.csv": CLEAN, "ml/tags.csv": "1,2"}),
@@ -102,7 +105,7 @@ REFUSED = {
     "null among numbers": (CLEAN + "NULL,10,5\n", "line 5 .*'NULL'"),
     "nested": ('{"user": 1, "item": [10, 11]}\n', "a list or an object"),
     "a list in a cell": (CLEAN + '4,"10,11",5\n', "line 5 .*'10,11'.*--item-type text"),
-    "a list in each cell": ('user,item\n1,"[10, 11]"\n2,"[10, 12]"\n', "line 2 .*--item-type text"),
+    "a list in each cell": ('user,item\n1,"[10, 11]"\n2,"[10, 12]"\n', "line 2 has a list.*--item-type text"),
     "year first or last": (f"user,item,rating,date\n{YEAR_FIRST}", "--dates year-first"),
     "bad json": ('{"user": 1, "item": 2}\n{"user": 1,\n', "Line 2 .* not JSON"),
 }
@@ -164,6 +167,7 @@ def test_day_and_month_are_settled_by_other_rows_or_the_flag(rec, save, stored):
         (YEAR_FIRST, "day-first", (2030, 12, 23, 18)),
         ("1,1,5,30/12/23\n2,1,5,02/01/24\n3,1,5,15/01/24\n", None, (2023, 12, 30)),
         ("1,1,5,30/12/98\n2,1,5,29/01/24\n", None, (1998, 12, 30)),
+        ("1,1,5,03/05/10\n2,1,5,12/25/13\n3,1,5,04/02/24\n", None, (2010, 3, 5)),
         ("1,1,5,2019\n2,1,5,2024\n", None, (2019, 1, 1)),
     ],
 )
@@ -303,3 +307,28 @@ def test_other_layouts_of_items(rec, save, sql):
         ("Dinosaur Island", []),
         ("Two", ["Sci Fi", "War"]),
     ]
+
+
+def test_whole_numbers_join_items_with_text_ids(rec, save, stored):
+    rec.load_items(save("item,title\nabc,A\n"))
+    rec.load(save(CLEAN))
+    assert stored() == [(user, str(item), rating) for user, item, rating in ROWS]
+
+
+@pytest.mark.parametrize(
+    ("failure", "raised"), [(KeyboardInterrupt(), KeyboardInterrupt), (OSError(errno.ENOSPC, "full"), ItemCFError)]
+)
+def test_a_failure_while_staging_is_not_blamed_on_the_file(rec, save, monkeypatch, failure, raised):
+    def fail(*_):
+        raise failure
+
+    monkeypatch.setattr(plain_numbers, "_numbers", fail)
+    with pytest.raises(raised, match=r"^$|TMPDIR"):
+        rec.load(save(CLEAN))
+
+
+def test_a_refusal_leaves_no_thread(rec, save):
+    before = threading.active_count()
+    with pytest.raises(ItemCFError) as kept:
+        rec.load(save(CLEAN), user="nope")
+    assert kept.traceback and threading.active_count() == before

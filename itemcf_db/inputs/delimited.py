@@ -17,6 +17,7 @@ from itemcf_db.inputs.header import HEADER_WITHIN, trimmed
 from itemcf_db.inputs.table import SAMPLE_ROWS
 
 SEPARATORS = ("::", "\t", ";", "|", ",", " ")
+FEW_COLUMNS = 10  # Arrow pads each blank line to the full width, which matters only above this
 STAND_IN = "\x1e"  # for ::, since parsers take one character
 
 
@@ -43,7 +44,7 @@ def split_cells(chunks: Iterable[tuple[int, str]], separator: str) -> Iterator[C
     line = 1
     for line, chunk in chunks:
         if not unfinished and (rows := _whole_lines(chunk, separator)) is not None:
-            tidy = not any(mark in chunk for mark in " \t\xa0'" if mark != separator)
+            tidy = not any(mark in chunk for mark in " \t\xa0'" if mark != separator or '"' in chunk)
             yield Cells(pa.array(np.arange(line, line + len(rows))), rows, tidy)
         else:
             lines = unfinished + [text + "\n" for text in chunk.split("\n")[:-1]]
@@ -60,11 +61,8 @@ def _whole_lines(chunk: str, separator: str) -> pa.Array | None:
         chunk, separator = chunk.replace(separator, STAND_IN), STAND_IN
     text = pa.array([chunk])
     columns = chunk.count(separator, 0, chunk.index("\n")) + 1  # too many, if some separators are quoted
-    if (
-        separator not in ("::", " ")
-        and columns <= MOST_COLUMNS
-        and (not quoted or _quotes_are_regular(text, separator))
-    ):
+    fits_in_columns = columns <= FEW_COLUMNS or (columns <= MOST_COLUMNS and "\n\n\n" not in chunk)
+    if separator not in ("::", " ") and fits_in_columns and (not quoted or _quotes_are_regular(text, separator)):
         with suppress(pa.ArrowInvalid):  # rows of different widths
             return _even_rows(text[0].as_buffer(), separator, columns)
     if quoted:

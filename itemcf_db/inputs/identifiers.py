@@ -101,6 +101,13 @@ class IdColumn:
         if not self.all_uuids:
             tests["uuid"] = f"NOT coalesce(regexp_full_match(lower({self.role}_text), '{UUID_PATTERN}'), false)"
         wrong = f"has {'a user' if self.role == 'user' else 'an item'} id that does not fit"
-        return (
-            [Problem(tests[id_type], wrong, shown(self.role), misfit(self.role, id_type))] if id_type in tests else []
+        if id_type not in tests:
+            return []
+        listed = Problem(
+            f"regexp_full_match({self.role}_text, '{NUMBERS_WITH_COMMAS}')",
+            f"has a list or grouped digits for its {self.role} id",
+            shown(self.role),
+            f"Give one plain id to a row. If such ids are meant, load into a schema made with "
+            f"`itemcf init --{self.role}-type text`.",
         )
+        return [listed, Problem(tests[id_type], wrong, shown(self.role), misfit(self.role, id_type))]

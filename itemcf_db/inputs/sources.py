@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, closing
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -24,7 +25,8 @@ def open_tables(
     source: Any, wanted: Wanted, engine: duckdb.DuckDBPyConnection, scratch: Path, encoding: str | None
 ) -> Iterator[Table]:
     if _is_file(source):
-        yield _open_file(*unpack(source, wanted.kind, scratch), wanted, engine, scratch, encoding)
+        with ExitStack() as until_read:
+            yield _open_file(*unpack(source, wanted.kind, scratch), wanted, engine, scratch, encoding, until_read)
     elif is_frame(source) or isinstance(source, Mapping):
         yield table_of_frame(engine, source, "the frame")
     elif names := getattr(getattr(source, "dtype", None), "names", None):  # NumPy records
@@ -46,8 +48,9 @@ def _is_file(source: Any) -> bool:
 
 
 def _open_file(
-    path: Path, label: str, wanted: Wanted, engine: duckdb.DuckDBPyConnection, scratch: Path, encoding: str | None
-) -> Table:
+    path: Path, label: str, wanted: Wanted, engine: duckdb.DuckDBPyConnection, scratch: Path, encoding: str | None,
+    until_read: ExitStack,
+) -> Table:  # fmt: skip
     if magic(path) == b"PAR1":
         link = scratch / f"{len(list(scratch.iterdir()))}.link"  # DuckDB would read * and [ in a name as a pattern
         link.symlink_to(path.resolve())
@@ -62,4 +65,4 @@ def _open_file(
             raise ItemCFError(f"{label} is one JSON array. Save it as JSON Lines, with one object per line.")
         return records.table_of_records(label, records.json_records(label, chunks), unit="line")
     cells = delimited.split_cells(chunks, delimited.find_separator(first[1], wanted))
-    return table_below_header(label, one_ahead(cells), wanted)
+    return table_below_header(label, until_read.enter_context(closing(one_ahead(cells))), wanted)

@@ -20,7 +20,7 @@ from itemcf_db.inputs.columns import Wanted
 from itemcf_db.inputs.identifiers import IdColumn
 from itemcf_db.inputs.sources import open_tables
 from itemcf_db.inputs.table import Table
-from itemcf_db.inputs.workspace import literal
+from itemcf_db.inputs.workspace import literal, registered
 from itemcf_db.safe_text import FORMULA
 
 
@@ -158,11 +158,9 @@ class Stage(ABC):
         file = literal(str(self.scratch / f"staged-{part}-steps.parquet"))
         if table.from_callers_iterator:
             table.spool(self.scratch / f"spooled-{part}.arrows")
-        self.engine.register("source", self.rows_for_steps(table, roles, self.scratch / f"staged-{part}-plain.parquet"))
-        self.engine.execute(f"COPY (SELECT line, overflow, {kept} FROM ({query})) TO {file} ({options})")
-        self.engine.unregister("source")
-        if table.failures:
-            raise table.failures[0]
+        rows = self.rows_for_steps(table, roles, self.scratch / f"staged-{part}-plain.parquet")
+        with registered(self.engine, "source", rows):
+            self.engine.execute(f"COPY (SELECT line, overflow, {kept} FROM ({query})) TO {file} ({options})")
 
     def _ids(self) -> str:
         return ", ".join(f"{column.value(self.types[role])} AS {role}_id" for role, column in self.ids.items())

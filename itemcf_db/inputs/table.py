@@ -1,6 +1,6 @@
 """The one shape that every kind of source is given, before its columns have meanings."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -34,25 +34,14 @@ class Table:
     """Columns whose type was string: their `196` is not a number."""
     from_callers_iterator: bool = False
     """Such as a database cursor, which may be read in its own thread only."""
-    failures: list[BaseException] = field(default_factory=list)
-    """What went wrong while DuckDB was reading `rows`, which it would report only as text."""
 
     @classmethod
     def of_cells(
         cls, label: str, names: list[str] | None, sample: list[list[str]], width: int,
         batches: Iterable[Cells], **options: Any,
     ) -> "Table":  # fmt: skip
-        failures: list[BaseException] = []
-
-        def watched() -> Iterator[pa.RecordBatch]:
-            try:
-                yield from (batch.as_batch(width) for batch in batches)
-            except BaseException as failure:
-                failures.append(failure)
-
-        rows = pa.RecordBatchReader.from_batches(batch_schema(width), watched())
-        cells = list(map(cell_sql, range(width)))
-        return cls(label, names, sample, rows, cells, overflow="overflow", failures=failures, **options)
+        rows = pa.RecordBatchReader.from_batches(batch_schema(width), (batch.as_batch(width) for batch in batches))
+        return cls(label, names, sample, rows, list(map(cell_sql, range(width))), overflow="overflow", **options)
 
     def spool(self, path: Path) -> None:
         """Read `rows` in this thread, and leave in their place a copy that any thread may read."""

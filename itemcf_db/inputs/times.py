@@ -78,7 +78,8 @@ class Survey(NamedTuple):
     def year_may_be_first(self) -> bool:
         """Days taken for years would spread over decades, while the years taken for days would lie close."""
         first, last = ((high or 0) - (low or 0) for low, high in (self.first_parts, self.last_parts))
-        return (self.last_parts[1] or 0) <= 31 and last > max(10, 2 * first)
+        could_be_days = all(1 <= (part or 0) <= 31 for part in self.last_parts)
+        return could_be_days and not self.month_evidence and last > max(10, 2 * first)
 
 
 def value(survey: Survey, dates: str | None, label: str) -> str:

@@ -1,5 +1,6 @@
 """A DuckDB with bounded memory, and a folder for what does not fit in it."""
 
+import errno
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
+import pyarrow as pa
 
 from itemcf_db.errors import ItemCFError
 
@@ -28,3 +30,31 @@ def workspace() -> Iterator[tuple[duckdb.DuckDBPyConnection, Path]]:
             yield engine, Path(folder)
         except (duckdb.IOException, duckdb.InvalidInputException, duckdb.OutOfMemoryException) as error:
             raise ItemCFError(f"The input cannot be read: {str(error).splitlines()[0]}") from error
+        except OSError as error:
+            if error.errno == errno.ENOSPC:
+                raise ItemCFError(f"There is no room left in {folder}. Set TMPDIR to a larger disk.") from None
+            raise
+        except RuntimeError as error:
+            if str(error) != "Query interrupted":  # DuckDB's form of Ctrl-C
+                raise
+            engine.interrupt()  # or its other thread would run on
+            raise KeyboardInterrupt from None
+
+
+@contextmanager
+def registered(engine: duckdb.DuckDBPyConnection, name: str, rows: Any) -> Iterator[None]:
+    """Lets SQL scan `rows`. What goes wrong in a stream is raised as it is, where DuckDB would give only its text."""
+    failures: list[BaseException] = []
+
+    def watched(batches: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
+        try:
+            yield from batches
+        except BaseException as failure:
+            failures.append(failure)
+
+    is_stream = isinstance(rows, pa.RecordBatchReader)
+    engine.register(name, pa.RecordBatchReader.from_batches(rows.schema, watched(rows)) if is_stream else rows)
+    yield
+    engine.unregister(name)
+    if failures:
+        raise failures[0]

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -44,7 +43,7 @@ class Loader:
                 self._refuse_events_over_ratings(wanted)
             if self.dry_run:
                 return self._result(stage, 0, rejects)
-            batches = self._batches(stage, shape, Shape(stage.types["user"], stage.types["item"]))
+            batches = self._batches(stage, shape or self._install(Shape(stage.types["user"], stage.types["item"])))
             return self._result(stage, loading.write_ratings(self.database, batches, stage.rows), rejects)
 
     def items(self, source: Any, wanted: Wanted) -> Load:
@@ -55,7 +54,7 @@ class Loader:
             if self.dry_run:
                 return self._result(stage, 0, rejects)
             guess = Shape(stage.types["item"], stage.types["item"], guessed=True)
-            batches = self._batches(stage, shape, guess)
+            batches = self._batches(stage, shape or self._install(guess))
             return self._result(stage, loading.write_items(self.database, batches, stage.given), rejects)
 
     def query(self, text: str, wanted: Wanted) -> Load:
@@ -102,18 +101,10 @@ class Loader:
             return str(stage.bad_rows.write(Path(self.rejects) if self.rejects else None, stage.shown()))
         return None
 
-    def _batches(self, stage: Stage, found: Shape | None, new: Shape) -> Iterator[pa.RecordBatch]:
-        """The sorted rows. If no schema was found it is made meanwhile, since that mostly waits for the disk."""
+    def _batches(self, stage: Stage, shape: Shape) -> Iterator[pa.RecordBatch]:
+        if not stage.types.items() <= shape.id_types.items():  # another load made the schema first, or load-items did
+            stage.check(shape.id_types, skip_bad=False)
         self.progress("writing", 0, None)
-        if found:
-            return stage.batches()
-        with ThreadPoolExecutor(1) as beside:
-            installed = beside.submit(self._install, new)
-            batches = stage.batches()
-        types = installed.result().id_types
-        if stage.types.items() <= types.items():
-            return batches
-        stage.check(types, skip_bad=False)  # another load made the schema first, or load-items did
         return stage.batches()
 
     def _install(self, shape: Shape) -> Shape:

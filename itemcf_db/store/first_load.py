@@ -8,6 +8,13 @@ from itemcf_db.store.database import Session
 
 BULK_ROWS = 50_000
 IN_USE = "SELECT EXISTS (SELECT FROM itemcf.ratings) OR EXISTS (SELECT FROM itemcf.model)"
+# Settings of the user's own that dropping and making again would lose, or that forbid ALTER TABLE after a write.
+RESTORABLE = """
+    SELECT count(*) FILTER (WHERE tgname IN ('log_inserts', 'log_truncates') AND tgenabled = 'O') = 2
+           AND NOT bool_or(tgdeferrable)
+           AND NOT EXISTS (SELECT FROM pg_index JOIN pg_class index ON index.oid = indexrelid
+                           WHERE indrelid = $1::regclass AND (indisreplident OR indisclustered OR reltablespace <> 0))
+    FROM pg_trigger WHERE tgrelid = $1::regclass"""
 
 
 def fill(session: Session, rows: int, write: Callable[[], int]) -> int | None:
@@ -32,7 +39,7 @@ def _take_over(session: Session) -> list[str] | None:
     try:
         with session.connection.transaction():
             session.run("LOCK itemcf.ratings NOWAIT")
-            if session.one(IN_USE):
+            if session.one(IN_USE) or not session.one(RESTORABLE, table):
                 return None
             key, by_item, on_insert, workers = session.run(
                 """SELECT pg_get_constraintdef(key.oid), pg_get_indexdef(($1 || '_by_item')::regclass),

@@ -89,11 +89,12 @@ def _parsed(query: Query, roles: dict[str, int], shape: Shape) -> str:
     low, high = shape.scale or (-MAX_RATING, MAX_RATING)
     # By way of text, so that a real 3.7 stays 3.7.
     value = f"CASE WHEN {rating} BETWEEN -{MAX_RATING} AND {MAX_RATING} THEN {rating}::text::float8 END"
-    fits = [
-        f"itemcf._fits({name}::text, 'text')" if kind == "text" else f"{name} IS NOT NULL"
-        for name, kind in ((user, shape.user_type), (item, shape.item_type))
-    ]
-    return f"""SELECT {user}::{shape.user_type} AS user_id, {item}::{shape.item_type} AS item_id, {value} AS rating,
+    ids, fits = [], []
+    for name, kind in ((user, shape.user_type), (item, shape.item_type)):
+        # The column's own collation might hold two spellings equal.
+        ids.append(f'{name}::text COLLATE "default"' if kind == "text" else f"{name}::{kind}")
+        fits.append(f"itemcf._fits({name}::text, 'text')" if kind == "text" else f"{name} IS NOT NULL")
+    return f"""SELECT {ids[0]} AS user_id, {ids[1]} AS item_id, {value} AS rating,
                       ({" AND ".join(fits)} AND {value} BETWEEN '{low!r}' AND '{high!r}') IS TRUE AS usable"""
 
 
