@@ -18,7 +18,8 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def server():
     # Crashes are tested on servers of their own, so this one need not wait for the disk.
-    with new_server("fsync = off", "wal_level = replica", "max_wal_senders = 4") as running:
+    # An automatic ANALYZE of one test's tables would hold back another test's VACUUM.
+    with new_server("fsync = off", "autovacuum = off", "wal_level = replica", "max_wal_senders = 4") as running:
         yield running
 
 
