@@ -36,6 +36,7 @@ def main(path: Path, rounds: int) -> None:
 
 def _round(path: Path, frame: Any) -> tuple[Any, ...]:
     copy = _plain_copy(path)
+    _checkpoint()
     with fresh("load") as recommender:
         call = isolated(ours.load, recommender.schema, path)["load"]
         batches = (frame.sample(1000, random_state=seed).assign(item_id=10**9 + seed) for seed in range(5))
@@ -88,7 +89,7 @@ def _plain_copy(path: Path) -> float:
             connection.execute("CREATE INDEX ON bench_plain (i)")
             return seconds(copy)
         finally:
-            connection.execute("DROP TABLE bench_plain; CHECKPOINT")
+            connection.execute("DROP TABLE bench_plain")
 
 
 def _checkpoint() -> None:

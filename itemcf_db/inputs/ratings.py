@@ -15,11 +15,11 @@ from itemcf_db.inputs.bad_rows import Problem
 from itemcf_db.inputs.cells import MOST_COLUMNS, cell_sql
 from itemcf_db.inputs.staging import Stage
 from itemcf_db.inputs.table import Table
-from itemcf_db.inputs.vocabulary import CLOCK, NO, YES, column_values, mostly, plain_name
+from itemcf_db.inputs.vocabulary import CLOCK, GROUPING_SPACES, NO, YES, column_values, mostly, plain_name
 
 SHOWN = "coalesce(rating_text, rating_value::VARCHAR)"
 THOUSANDS = "-?[1-9][0-9]{0,2}([.,][0-9]{3})+"
-SPACES = "[ \u00a0\u202f]"
+SPACES = f"[{GROUPING_SPACES}]"
 SPACED = f"-?[1-9][0-9]{{0,2}}({SPACES}[0-9]{{3}})+([.,][0-9]+)?"  # as in 1 234,5
 DECIMALS = {"point": "replace(rating, ',', '')", "comma": "replace(replace(rating, '.', ''), ',', '.')"}
 EVENTS = "If the rows are events with no rating, pass --no-rating."

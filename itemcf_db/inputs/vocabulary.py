@@ -38,7 +38,8 @@ LIKELY_TIMES = r"^(?!.*(release|signup|birth|join|publi|expir)).*(time|date|at$|
 YES, NO = ("true", "t", "yes", "y", "up", "like"), ("false", "f", "no", "n", "down", "dislike")
 NUMBER = r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?"
 OPINION = rf"(?i){NUMBER}|\d+/\d+|{'|'.join(YES + NO)}"
-GROUPED_EPOCH = "\\d{1,3}([,. \u00a0\u202f]\\d{3}){3,4}"
+GROUPING_SPACES = " \u00a0\u202f"
+GROUPED_EPOCH = rf"\d{{1,3}}([,.{GROUPING_SPACES}]\d{{3}}){{3,4}}"
 CLOCK = r"\d\d?:\d\d.*"
 DATE = (
     rf"\d{{9,19}}(\.\d+)?|{GROUPED_EPOCH}"

@@ -73,7 +73,9 @@ def build(
     database: Database, shape: Shape, requested: dict[str, Any],
     progress: Progress = silent, threads: int | None = None, scheduler: str | None = None,
 ) -> Build:  # fmt: skip
-    if not status.has_ratings(database) and not status.has_model(database):
+    with database.session() as session:
+        in_use = status.is_in_use(session)
+    if not in_use:
         raise ItemCFError("There are no ratings to build on. Load some first, with `itemcf load FILE`.")
     with start_run(database, shape, progress, threads, scheduler) as run:
         result = rebuild(run, settings_for(run.model, requested))

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from psycopg import errors
 
 from itemcf_db.store.database import Session
+from itemcf_db.store.status import is_in_use
 
 BULK_ROWS = 50_000
-IN_USE = "SELECT EXISTS (SELECT FROM itemcf.ratings) OR EXISTS (SELECT FROM itemcf.model)"
 # Settings of the user's own that dropping and making again would lose, or that forbid ALTER TABLE after a write.
 RESTORABLE = """
     SELECT count(*) FILTER (WHERE tgname IN ('log_inserts', 'log_truncates') AND tgenabled = 'O') = 2
@@ -33,13 +33,13 @@ def fill(session: Session, rows: int, write: Callable[[], int]) -> int | None:
 
 def _take_over(session: Session) -> list[str] | None:
     """Strip the table if it is new and idle. Returns the statements that restore it."""
-    if session.one(IN_USE):
+    if is_in_use(session):
         return None
     table = session.database.qualified("ratings")
     try:
         with session.connection.transaction():
             session.run("LOCK itemcf.ratings NOWAIT")
-            if session.one(IN_USE) or not session.one(RESTORABLE, table):
+            if is_in_use(session) or not session.one(RESTORABLE, table):
                 return None
             key, by_item, on_insert, workers = session.run(
                 """SELECT pg_get_constraintdef(key.oid), pg_get_indexdef(($1 || '_by_item')::regclass),

@@ -26,8 +26,9 @@ def has_ratings(database: Database) -> bool:
     return bool(database.fetch("SELECT FROM itemcf.ratings LIMIT 1"))
 
 
-def has_model(database: Database) -> bool:
-    return bool(database.fetch("SELECT FROM itemcf.model"))
+def is_in_use(session: Session) -> bool:
+    """Whether there are ratings or a model."""
+    return bool(session.one("SELECT EXISTS (SELECT FROM itemcf.ratings) OR EXISTS (SELECT FROM itemcf.model)"))
 
 
 def has_more_than_events(database: Database) -> bool:
