@@ -3,6 +3,8 @@
 services:
   postgres:
     image: postgres:18
+    # The role is named as our schema is, so by default your own tables would be made in ours.
+    command: ["postgres", "-c", "search_path=public,itemcf"]
     restart: unless-stopped
     environment:
       POSTGRES_USER: itemcf

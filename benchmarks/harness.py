@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from itemcf_db import Recommender
-from itemcf_db.store.private_server import PrivateServer
+from itemcf_db.server.private import PrivateServer
 
 THREADS = 2
 CALLS = 2000

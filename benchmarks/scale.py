@@ -11,9 +11,21 @@ from benchmarks import ours, peers
 from benchmarks.harness import database_url, fresh, isolated, latency, seconds, table
 
 HEADER = (
-    "data", "ratings", "items", "pairs", "load, s", "load, GB", "build, s", "build, GB", "neighbours, s",
-    "similaripy, s", "ratio", "predict, ms", "recommend, ms", "disk, GB",
-)  # fmt: skip
+    "data",
+    "ratings",
+    "items",
+    "pairs",
+    "load, s",
+    "load, GB",
+    "build, s",
+    "build, GB",
+    "neighbours, s",
+    "similaripy, s",
+    "ratio",
+    "predict, ms",
+    "recommend, ms",
+    "disk, GB",
+)
 
 
 @click.command()
@@ -41,12 +53,21 @@ def _rows(path: Path, peer: bool, extremes: bool) -> Iterator[tuple[Any, ...]]:
             users, items = ([id_ for (id_,) in connection.execute(sample.format(role))] for role in ("user", "item"))
             pairs = pairs or list(zip(users, items, strict=False))
             return (
-                name, f"{status.ratings:,}", f"{status.items:,}", f"{counted:.1e}", load["load"], load.get("memory"),
-                built["build"], built["memory"], built["neighbors"],
-                theirs, theirs and f"{theirs / built['neighbors']:.2f}",
-                latency(recommender.predict, pairs)[0], latency(lambda user, _: recommender.recommend(user), pairs)[0],
+                name,
+                f"{status.ratings:,}",
+                f"{status.items:,}",
+                f"{counted:.1e}",
+                load["load"],
+                load.get("memory"),
+                built["build"],
+                built["memory"],
+                built["neighbors"],
+                theirs,
+                theirs and f"{theirs / built['neighbors']:.2f}",
+                latency(recommender.predict, pairs)[0],
+                latency(lambda user, _: recommender.recommend(user), pairs)[0],
                 size,
-            )  # fmt: skip
+            )
 
         loaded = isolated(ours.load, recommender.schema, path)
         yield row(path.stem, loaded, isolated(peers.similaripy, path, 1)["neighbors"] if peer else None)

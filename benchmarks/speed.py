@@ -25,9 +25,9 @@ from benchmarks.harness import (
     seconds,
     table,
     versus,
-)  # fmt: skip
+)
 from itemcf_db import Recommender
-from itemcf_db.store import programs
+from itemcf_db.server import programs
 
 REPEATS = 3
 

@@ -11,3 +11,7 @@ class ConnectionLost(ItemCFError):
 
 class LooksLikeCounts(ItemCFError):
     """A build needs the `feedback` setting."""
+
+
+class TableBusy(ItemCFError):
+    """Another transaction held a lock for longer than we may keep the application queued behind us."""

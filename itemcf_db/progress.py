@@ -19,9 +19,8 @@ class Stopwatch:
         self._started = time.perf_counter()
 
     @contextmanager
-    def stage(self, name: str, announced: bool = True) -> Iterator[None]:
-        if announced:
-            self.progress(name, 0, None)
+    def stage(self, name: str) -> Iterator[None]:
+        self.progress(name, 0, None)
         started = time.perf_counter()
         yield
         self._seconds[name] = self._seconds.get(name, 0) + time.perf_counter() - started

@@ -90,6 +90,12 @@ class Status:
     user_type: str | None = None
     item_type: str | None = None
     build: Build | None = None
+    scale: tuple[float, float] | None = None
+    """As declared, or else as the model measured it. None for events."""
+    off_scale: int = 0
+    """Ratings outside the scale. They stay stored, and count as its nearest end."""
+    problems: list[str] = field(default_factory=list)
+    """Sentences, each with its way out. Empty when all is well."""
 
 
 @dataclass(frozen=True, slots=True)

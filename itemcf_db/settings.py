@@ -96,3 +96,8 @@ class Settings(BaseModel):
                 known = ", ".join(cls.model_fields)
                 raise ItemCFError(f"There is no setting {name!r}. The settings are: {known}.") from None
             raise ItemCFError(f"{name}={problem['input']!r} is not valid. {problem['msg']}.") from None
+
+
+def carried_over(last: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """No settings repeat the last build's. New ones start afresh, except for `feedback`: that describes the data."""
+    return {name: value for name, value in last.items() if name == "feedback" or not given} | given

@@ -5,7 +5,7 @@ from pathlib import Path
 import psycopg
 import pytest
 from hypothesis import HealthCheck, settings
-from support import new_server
+from support import new_server, taste_ratings
 
 from itemcf_db import Recommender
 
@@ -73,3 +73,39 @@ def data():
     if not os.environ.get("ITEMCF_TEST_DATA"):
         pytest.skip("ITEMCF_TEST_DATA does not name a folder of public data")
     return Path(os.environ["ITEMCF_TEST_DATA"])
+
+
+@pytest.fixture
+def live(rec):
+    rec.load(taste_ratings())
+    rec.build()
+    return rec
+
+
+@pytest.fixture
+def role(sql, url):
+    """Makes a role that can log in, and returns its name and URL."""
+
+    def create(options=""):
+        name = f"Role {uuid.uuid4().hex[:8]}"
+        sql(f'CREATE ROLE "{name}" LOGIN {options}')
+        return name, url.replace("itemcf@", name.replace(" ", "%20") + "@")
+
+    return create
+
+
+@pytest.fixture
+def new_database(sql, url):
+    """Makes a database, for what a schema cannot hold, and returns its URL and a connection to it."""
+    opened = []
+
+    def create(options=""):
+        name = f"d{uuid.uuid4().hex[:12]}"
+        sql(f"CREATE DATABASE {name} {options}")
+        own_url = url.replace("/postgres?", f"/{name}?")
+        opened.append(psycopg.connect(own_url, autocommit=True))
+        return own_url, opened[-1]
+
+    yield create
+    for connection in opened:
+        connection.close()

@@ -6,13 +6,18 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import numpy as np
 import psutil
 
-from itemcf_db.store.private_server import PrivateServer
+from itemcf_db.arrays import Ratings
+from itemcf_db.server import programs
+from itemcf_db.server.private import PrivateServer
 
 S = [("u1", "A", 5), ("u1", "B", 4), ("u1", "C", 1), ("u2", "A", 1), ("u2", "B", 2), ("u2", "C", 5), ("u3", "A", 5)]
 T = [*S, ("u1", "D", 4), ("u2", "D", 2)]
@@ -75,3 +80,45 @@ def started(*arguments, **options):
     finally:
         process.kill()
         process.communicate()
+
+
+def as_ratings(rows):
+    """Rows of user, item and rating, whose ids are small whole numbers."""
+    users, items, values = (np.array(column) for column in zip(*rows, strict=True))
+    return Ratings.from_triples(users, items, values.astype(float), items.max() + 1)
+
+
+def answers(rec):
+    """One of every kind."""
+    return {
+        "predictions": (rec.predict(1, 2), rec.predict_many([(1, 2), (3, 4)])),
+        "lists": (rec.recommend(1), rec.recommend_many([1, 2]), rec.recommend_for([1], max_per_cluster=1)),
+        "explanations": (rec.explain_prediction(1, 2), rec.explain_recommendation(1, 2)),
+        "others": (rec.similar_items(1), rec.status().ratings),
+    }
+
+
+def run_program(name, *arguments, **options):
+    return subprocess.run([programs.find() / name, *arguments], check=True, capture_output=True, **options).stdout
+
+
+def run_python(code, *arguments, **options):
+    """Its standard output. It must succeed."""
+    done = subprocess.run(
+        [sys.executable, "-c", code, *map(str, arguments)], capture_output=True, text=True, timeout=200, **options
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@contextmanager
+def working(rec, **options):
+    """A worker, for the length of the block."""
+    stop = threading.Event()
+    with ThreadPoolExecutor(1) as pool:
+        worker = pool.submit(rec.worker, stop, **{"poll": 0.05, "batch": 0} | options)
+        try:
+            yield
+        finally:
+            stop.set()
+    worker.result()

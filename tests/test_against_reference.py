@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from reference import Reference
 from support import taste_ratings
 
-from itemcf_db.model import matrix, weights
+from itemcf_db.model import weights
 from itemcf_db.model.executor import Executor
+from itemcf_db.model.kernels import layout
 
 USERS, ITEMS = range(1, 8), range(1, 8)
 RATINGS = st.dictionaries(
@@ -100,7 +101,7 @@ def test_the_paths_that_large_data_take(rec, sql, monkeypatch, compact_from, ite
     blocks = Executor.blocks
     monkeypatch.setattr(Executor, "blocks", lambda self, costs: blocks(self, costs, smallest=1, largest=300))
     monkeypatch.setattr(weights, "GRAM_BUDGET", 200)
-    monkeypatch.setattr(matrix, "COMPACT_FROM", compact_from)
+    monkeypatch.setattr(layout, "NARROW_VALUES_FROM", compact_from)
     jitter = np.random.default_rng(0)  # 32-bit values would break exact ties differently
     ratings = {(user, item): rating - jitter.random() / 2 for user, item, rating in taste_ratings(40, items)}
     options = {

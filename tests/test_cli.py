@@ -28,35 +28,63 @@ def itemcf(url, rec, monkeypatch):
     return run
 
 
-def test_the_commands_give_pythons_numbers(itemcf, rec, tmp_path):
+def test_load_says_which_column_it_took_for_what(itemcf):
     assert "user = user, item = item, rating = rating" in itemcf("load -", CSV)
+
+
+def test_flags_become_settings_which_a_bare_build_repeats(itemcf, live):
     built = itemcf("build --preset clustered --no-within-cluster --neighbors none --centering none --clusters 3 --json")
     assert {"read", "clusters", "neighbors", "weights", "publish"} <= built["seconds"].keys()
     assert [built["settings"][name] for name in ("within_cluster", "neighbors", "centering")] == [False, None, "none"]
     assert itemcf("build --json")["settings"] == built["settings"]
-    assert itemcf("predict 1 2 --json") == asdict(rec.predict(1, 2))
+    assert "itemcf build --preset clustered" in itemcf("tune --grid ridge=10,30")
+
+
+def test_predictions_are_pythons(itemcf, live, tmp_path):
+    expected = live.predict(1, 2)
+    (tmp_path / "pairs.csv").write_text("2,1\n1,2\n2,1\n")
+    assert itemcf("predict 1 2 --json") == asdict(expected)
+    assert itemcf("predict --pairs pairs.csv --json")[1]["prediction"] == expected.rating
+    assert itemcf(f"sql 'SELECT {live.schema}.predict(1, 2) AS p' --json") == [{"p": expected.rating}]
+
+
+def test_lists_and_explanations_are_pythons(itemcf, live):
     for line, rows in {
-        "recommend 1 -n 3 --exclude 4 --exclude 7 --no-fill": rec.recommend(1, 3, exclude=[4, 7], fill=False),
-        "recommend --basket 1=5 --basket 2": rec.recommend_for({1: 5, 2: None}),
-        "similar 1": rec.similar_items(1),
-        "explain 1 2": rec.explain_prediction(1, 2),
-        "explain 1 4 --recommendation": rec.explain_recommendation(1, 4),
+        "recommend 1 -n 3 --exclude 4 --exclude 7 --no-fill": live.recommend(1, 3, exclude=[4, 7], fill=False),
+        "recommend --basket 1=5 --basket 2": live.recommend_for({1: 5, 2: None}),
+        "similar 1": live.similar_items(1),
+        "explain 1 2": live.explain_prediction(1, 2),
+        "explain 1 4 --recommendation": live.explain_recommendation(1, 4),
     }.items():
         assert rows and itemcf(f"{line} --json") == list(map(asdict, rows))
-    (tmp_path / "pairs.csv").write_text("2,1\n1,2\n2,1\n")
-    assert itemcf("predict --pairs pairs.csv --json")[1]["prediction"] == rec.predict(1, 2).rating
+
+
+def test_lists_for_several_users(itemcf, live):
     assert [row["user_id"] for row in itemcf("recommend 2 1 -n 1 --json")] == [2, 1]
     assert itemcf("recommend --all -n 2 --output all.csv --json") == {"rows": 120}
-    assert itemcf(f"sql 'SELECT {rec.schema}.predict(1, 2) AS p' --json") == [{"p": rec.predict(1, 2).rating}]
-    assert itemcf("evaluate --max-users 30 --json")["rmse"] == rec.evaluate(max_users=30).rmse
+
+
+def test_evaluate_gives_pythons_numbers(itemcf, live):
+    assert itemcf("evaluate --max-users 30 --json")["rmse"] == live.evaluate(max_users=30).rmse
     assert "most_popular" in itemcf("evaluate")
-    assert "itemcf build --preset clustered" in itemcf("tune --grid ridge=10,30")
+
+
+def test_a_rating_is_pending_until_a_refresh(itemcf, live):
     itemcf("rate 1 500 -1")
     assert "Pending   1 change," in itemcf("status")
     assert "A full build, because" in itemcf("refresh")
-    assert itemcf("unrate 1 500 --json") == {"removed": 1} and itemcf("forget 1 --json") == {"removed": 12}
+    assert itemcf("unrate 1 500 --json") == {"removed": 1}
+
+
+def test_a_forgotten_user_is_not_exported(itemcf, live):
+    assert itemcf("forget 1 --json") == {"removed": 12}
     assert itemcf("export ratings").count("\n") == 709
+
+
+def test_a_dropped_schema_fails_the_check(itemcf, live):
+    itemcf("status --check")
     assert itemcf("drop --json")["dropped"]
+    assert "no recommender" in itemcf("status --check", status=1)
 
 
 def test_errors_are_one_message(itemcf):

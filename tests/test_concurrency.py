@@ -13,22 +13,15 @@ import pytest
 from support import ITEMCF, eventually, kill_server, new_server, started, taste_ratings
 
 from itemcf_db import Recommender
-from itemcf_db.store import history
+from itemcf_db.store.model import history
 
 DIE_WHILE_PUBLISHING = """
 import os, sys
 from itemcf_db import Recommender
-from itemcf_db.store import history
+from itemcf_db.store.model import history
 history.record_build = lambda *_, **__: os.kill(os.getpid(), 9)
 Recommender(*sys.argv[1:]).build(preset="classic")
 """
-
-
-@pytest.fixture
-def live(rec):
-    rec.load(taste_ratings())
-    rec.build()
-    return rec
 
 
 def just_before_commit(monkeypatch, action):
@@ -99,20 +92,6 @@ def test_a_killed_builder_changes_nothing(live, url):
     assert subprocess.run([sys.executable, "-c", DIE_WHILE_PUBLISHING, url, live.schema]).returncode == -9
     assert (live.predict(2, 3), live.status().pending_changes) == (before, 1)
     assert live.refresh().settings["preset"] == "tuned"
-
-
-def test_the_worker_wakes_on_notify(live):
-    stop = threading.Event()
-    with ThreadPoolExecutor(2) as pool:
-        workers = [pool.submit(live.worker, stop, poll=600, batch=0.05) for _ in range(2)]
-        try:
-            for item in (500, 501):
-                live.rate(1, item, 5)
-                eventually(lambda: live.status().pending_changes == 0)
-        finally:
-            stop.set()
-    assert [worker.result() for worker in workers] == [None, None]
-    assert live.status().build.items == 42
 
 
 def test_a_killed_server_loses_nothing_and_everybody_reconnects():

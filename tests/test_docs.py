@@ -61,7 +61,7 @@ def test_the_plain_query_is_the_prediction(readers_database):
 
 def test_everything_public_is_documented():
     methods = [name for name, value in vars(Recommender).items() if callable(value) and not name.startswith("_")]
-    functions = [path.stem for path in (ROOT / "sql").glob("[a-z]*.sql")]
+    functions = [path.stem for path in (ROOT / "itemcf_db/sql/api").glob("*.sql")]
     assert [name for name in COMMANDS if f"`itemcf {name}" not in PAGES["commands.md"]] == []
     assert [name for name in methods if f"`{name}(" not in PAGES["python.md"]] == []
     assert [name for name in Settings.model_fields if f"`{name}`" not in PAGES["method.md"]] == []

@@ -115,10 +115,16 @@ def test_an_id_that_does_not_fit_is_an_error(rec, bad):
 @pytest.mark.parametrize(
     "call",
     [
-        "predict(1, 1)", "predict_detail(1, 1)", "predict_items(1, ARRAY[1])", "recommend(1)",
-        "recommend_for(ARRAY[1])", "similar_items(1)", "explain_prediction(1, 1)", "explain_recommendation(1, 1)",
+        "predict(1, 1)",
+        "predict_detail(1, 1)",
+        "predict_items(1, ARRAY[1])",
+        "recommend(1)",
+        "recommend_for(ARRAY[1])",
+        "similar_items(1)",
+        "explain_prediction(1, 1)",
+        "explain_recommendation(1, 1)",
     ],
-)  # fmt: skip
+)
 def test_functions_say_to_build(rec, sql, call):
     rec.init()
     with pytest.raises(psycopg.Error, match="itemcf build"):
@@ -167,7 +173,7 @@ def test_clusters_follow_taste_even_for_unsampled_items(rec, sql):
 
 
 def test_a_crawler_pairs_only_its_most_rated_items(rec, sql, monkeypatch):
-    monkeypatch.setattr("itemcf_db.model.matrix.MAX_HISTORY", 3)
+    monkeypatch.setattr("itemcf_db.model.crawlers.MOST_PAIRED", 3)
     rec.load([*((0, item) for item in range(6)), (1, 0), (1, 1), (1, 5)])
     rec.build(min_support=1, stored_neighbors=None)
     assert sql("SELECT * FROM item_similarities WHERE support <> 2") == []

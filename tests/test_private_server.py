@@ -1,6 +1,7 @@
 import os
 import shutil
 import subprocess
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import psycopg
@@ -8,8 +9,8 @@ import pytest
 from support import ITEMCF, S, kill_server
 
 from itemcf_db import ItemCFError, Recommender
-from itemcf_db.store import programs
-from itemcf_db.store.private_server import PrivateServer
+from itemcf_db.server import programs
+from itemcf_db.server.private import PrivateServer
 
 
 @pytest.fixture
@@ -70,3 +71,29 @@ def test_upgrade_to_a_newer_major_version(private, monkeypatch):
     ]
     assert rec.recommend("u3") == before
     private.stop()
+
+
+def test_the_users_own_tables_land_in_public(private):
+    rec = Recommender()
+    rec.load(S)
+    rec.build()
+    rec.recommend_all(table="campaign")
+    with private.connect() as connection:
+        connection.execute("CREATE TABLE notes ()")
+        found = connection.execute("SELECT schemaname FROM pg_tables WHERE tablename IN ('campaign', 'notes')")
+        assert found.fetchall() == [("public",)] * 2
+
+
+def test_a_full_server_is_left_alone_and_stopped_by_a_containers_root(private):
+    if os.geteuid() or not shutil.which("setpriv"):
+        pytest.skip("needs root and setpriv")
+    confined = ["setpriv", "--bounding-set=-sys_ptrace", "--inh-caps=-sys_ptrace", *ITEMCF]
+    private.connect().close()
+    pid_file = (private.data / "postmaster.pid").read_text()
+    with ExitStack() as connections:
+        with suppress(psycopg.OperationalError):
+            for _ in range(200):
+                connections.enter_context(psycopg.connect(private.url))
+        assert "limit on connections" in subprocess.run([*confined, "status"], capture_output=True, text=True).stderr
+    assert (private.data / "postmaster.pid").read_text() == pid_file
+    assert "Stopped" in subprocess.run([*confined, "db", "stop"], capture_output=True, text=True).stdout

@@ -1,78 +1,18 @@
-"""Roles, standbys, poolers and dumps."""
+"""Standbys, poolers and dumps."""
 
 import os
 import shutil
 import socket
-import subprocess
 import tempfile
-import threading
-import uuid
+from contextlib import contextmanager
 from pathlib import Path
 
 import psycopg
 import pytest
-from support import eventually, started, taste_ratings
+from support import answers, eventually, run_program, started, taste_ratings, working
 
 from itemcf_db import ItemCFError, Recommender
-from itemcf_db.store import programs
-from itemcf_db.store.private_server import PrivateServer
-
-
-def answers(rec):
-    return (
-        rec.predict(1, 2), rec.predict_many([(1, 2), (3, 4)]), rec.similar_items(1), rec.status().ratings,
-        rec.recommend(1), rec.recommend_many([1, 2]), rec.recommend_for([1], max_per_cluster=1),
-        rec.explain_prediction(1, 2), rec.explain_recommendation(1, 2),
-    )  # fmt: skip
-
-
-def run(program, *arguments, **options):
-    return subprocess.run([programs.find() / program, *arguments], check=True, capture_output=True, **options).stdout
-
-
-@pytest.fixture
-def role(sql, url):
-    def create():
-        name = f"Role {uuid.uuid4().hex[:8]}"
-        sql(f'CREATE ROLE "{name}" LOGIN')
-        return name, url.replace("itemcf@", name.replace(" ", "%20") + "@")
-
-    return create
-
-
-def test_an_ordinary_owner_and_its_grants(rec, sql, role):
-    (owner, owner_url), (reader, reader_url), (writer, writer_url), (app, app_url) = (role() for _ in range(4))
-    sql(f'CREATE SCHEMA {rec.schema} AUTHORIZATION "{owner}"')
-    orders = f"public.{rec.schema}_orders"
-    sql(f'CREATE TABLE {orders} (u int, i int); ALTER TABLE {orders} OWNER TO "{app}"')
-    sql(f'GRANT SELECT, TRIGGER ON {orders} TO "{owner}"')
-    mine = Recommender(owner_url, rec.schema)
-    mine.load(taste_ratings(5000))
-    mine.grant(reader, read=True)
-    mine.grant(writer, write=True)
-    mine.build()
-    assert mine.evaluate(max_users=20).rmse > 0
-
-    reading, writing, stranger = (Recommender(url, rec.schema) for url in (reader_url, writer_url, app_url))
-    assert answers(reading) == answers(writing) == answers(mine)
-    writing.rate(1, 500, 5)
-    writing.load([(2, 500, 5)])
-    writing.load_items([(500, "New")])
-    assert writing.forget_user(3) == 12
-    for refused in (
-        lambda: reading.rate(1, 1, 1), lambda: reading.forget_user(1), lambda: writing.build(), lambda: writing.drop(),
-        lambda: writing.grant(app), lambda: stranger.predict(1, 2), lambda: stranger.status(),
-    ):  # fmt: skip
-        with pytest.raises(ItemCFError, match=r"permission denied|owner"):
-            refused()
-
-    rec.unfollow()  # by the superuser, who must not come to own a function that runs with its owner's rights
-    mine.follow(orders, user="u", item="i")
-    with psycopg.connect(app_url) as application:
-        application.execute(f"INSERT INTO {orders} VALUES (9000, 1)")
-    assert mine.refresh().users == 5000
-    mine.drop()
-    assert sql("SELECT count(*) FROM pg_trigger WHERE tgrelid = %s::regclass", orders) == [(0,)]
+from itemcf_db.server.private import PrivateServer
 
 
 def test_a_streaming_standby_serves(rec, url, server):
@@ -80,7 +20,9 @@ def test_a_streaming_standby_serves(rec, url, server):
     rec.build()
     with tempfile.TemporaryDirectory() as home:
         standby = PrivateServer(Path(home))
-        run("pg_basebackup", "-d", url, "-D", standby.data, "--write-recovery-conf", "--checkpoint=fast", "--no-sync")
+        run_program(
+            "pg_basebackup", "-d", url, "-D", standby.data, "--write-recovery-conf", "--checkpoint=fast", "--no-sync"
+        )
         owner = server.data.stat()
         for path in (standby.data, *standby.data.rglob("*")):
             os.chown(path, owner.st_uid, owner.st_gid)
@@ -98,8 +40,10 @@ def test_a_streaming_standby_serves(rec, url, server):
             standby.stop()
 
 
-def test_pgbouncer_in_transaction_mode(rec, url, server):
-    pgbouncer = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin") or pytest.skip("no pgbouncer")
+@contextmanager
+def pgbouncer(server, *options):
+    """Its URL."""
+    program = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin") or pytest.skip("no pgbouncer")
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
@@ -107,22 +51,45 @@ def test_pgbouncer_in_transaction_mode(rec, url, server):
         Path(folder).chmod(0o755)
         Path(folder, "users").write_text('"itemcf" ""')
         Path(folder, "ini").write_text(
-            f"[databases]\npostgres = host={psycopg.conninfo.conninfo_to_dict(url)['host']}\n[pgbouncer]\n"
-            f"listen_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\npool_mode = transaction\n"
-            f"auth_type = trust\nauth_file = {folder}/users\nserver_round_robin = 1\n"
+            f"[databases]\npostgres = host={psycopg.conninfo.conninfo_to_dict(server.url)['host']}\n[pgbouncer]\n"
+            f"listen_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            f"auth_type = trust\nauth_file = {folder}/users\n" + "\n".join(options)
         )
         account = {"user": server.data.stat().st_uid} if os.geteuid() == 0 else {}
-        with started(pgbouncer, "-q", f"{folder}/ini", **account):
+        with started(program, "-q", f"{folder}/ini", **account):
             eventually(lambda: socket.socket().connect_ex(("127.0.0.1", port)) == 0)
-            pooled = Recommender(f"postgres://itemcf@127.0.0.1:{port}/postgres", rec.schema)
-            pooled.load(taste_ratings())
-            pooled.build()
-            pooled.rate(1, 500, 5)
-            pooled.refresh(auto_build=False)
-            assert [answers(pooled) for _ in range(8)] == [answers(rec)] * 8
-            for job in (pooled.evaluate, lambda: pooled.worker(threading.Event())):
-                with pytest.raises(ItemCFError, match="PgBouncer"):
-                    job()
+            yield f"postgres://itemcf@127.0.0.1:{port}/postgres"
+
+
+@pytest.mark.parametrize("mode", ["transaction", "session"])
+def test_jobs_answers_and_the_worker_behind_pgbouncer(rec, server, mode):
+    with pgbouncer(server, f"pool_mode = {mode}", "server_round_robin = 1") as url:
+        pooled = Recommender(url, rec.schema)
+        pooled.load(taste_ratings())
+        pooled.build()
+        pooled.rate(1, 500, 5)
+        pooled.refresh(auto_build=False)
+        with working(pooled):
+            pooled.rate(1, 501, 5)
+            eventually(lambda: rec.status().build.items == 42)
+        assert [answers(pooled) for _ in range(8)] == [answers(rec)] * 8
+
+
+@pytest.mark.parametrize("round_robin", [0, 1])
+def test_evaluation_refuses_a_transaction_pooler(live, server, round_robin):
+    with (
+        pgbouncer(server, "pool_mode = transaction", f"server_round_robin = {round_robin}") as url,
+        pytest.raises(ItemCFError, match="PgBouncer, in transaction mode"),
+    ):
+        Recommender(url, live.schema).evaluate()
+
+
+def test_evaluation_works_behind_a_session_pooler(live, server):
+    with pgbouncer(server, "pool_mode = session", "server_reset_query =") as url:
+        pooled = Recommender(url, live.schema)
+        assert pooled.evaluate(folds=2).ndcg == live.evaluate(folds=2).ndcg
+        assert len(pooled.tune(grid={"ridge": [10]}).trials) == 2
+        assert pooled.report().exists()
 
 
 def test_dump_and_restore(rec, url, sql):
@@ -133,7 +100,9 @@ def test_dump_and_restore(rec, url, sql):
     rec.rate(1, 500, 5)
     sql(f"CREATE DATABASE {rec.schema}")
     copy_url = url.replace("/postgres?", f"/{rec.schema}?")
-    run("psql", "-X", "-v", "ON_ERROR_STOP=1", "-d", copy_url, input=run("pg_dump", "-d", url, "-n", rec.schema))
+    run_program(
+        "psql", "-X", "-v", "ON_ERROR_STOP=1", "-d", copy_url, input=run_program("pg_dump", "-d", url, "-n", rec.schema)
+    )
     with Recommender(copy_url, rec.schema) as restored, psycopg.connect(copy_url, autocommit=True) as connection:
         assert answers(restored) == answers(rec)
         connection.execute(f"INSERT INTO {rec.schema}.orders VALUES (1, 501, 4)")

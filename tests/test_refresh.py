@@ -8,13 +8,6 @@ from support import ids, taste_ratings
 MODEL = ("item_similarities", "item_weights", "item_clusters", "item_stats", "user_stats")
 
 
-@pytest.fixture
-def live(rec):
-    rec.load(taste_ratings())
-    rec.build()
-    return rec
-
-
 def snapshot(sql):
     return [sorted(sql(f"SELECT * FROM {relation}")) for relation in MODEL]
 
@@ -96,7 +89,7 @@ def test_recomputed_rows_equal_the_reference(rec, sql, options):
         "UPDATE ratings SET user_id = 777 WHERE user_id = 1",
         "DELETE FROM ratings WHERE user_id = 1 AND rating = 5",
         "COPY ratings (user_id, item_id, rating) FROM PROGRAM 'echo 1,999,1' (FORMAT csv)",
-        "TRUNCATE ratings",
+        "TRUNCATE ratings; INSERT INTO ratings SELECT 100 + n / 3, n % 3, 5 - n % 3 FROM generate_series(0, 8) n",
     ],
 )
 def test_every_route_counts_at_commit(live, sql, change):
@@ -142,9 +135,15 @@ def test_deferred_changes_are_never_forgotten(rec):
     assert seen == [(0, 1), (0, 2), (1, 0)]
 
 
-def test_a_refresh_reads_little_and_says_when_it_builds(rec, sql):
+@pytest.fixture
+def villages(rec):
+    """Many small groups of users, each with items of its own."""
     rec.load([(user, user // 20 * 10 + step, 1 + user * step % 5) for user in range(4000) for step in range(10)])
     rec.build()
+    return rec
+
+
+def test_a_refresh_reads_little(villages, rec, sql):
     rec.close()
 
     def rows_read():
@@ -160,12 +159,12 @@ def test_a_refresh_reads_little_and_says_when_it_builds(rec, sql):
     rec.close()
     assert 0 < rows_read() - before < 2000
     assert rec.refresh().kind == "none"
-    sql("UPDATE ratings SET rating = 6 - rating WHERE item_id % 10 = 1")
-    assert "reach most" in rec.refresh().reason
-    sql("UPDATE ratings SET rating = 6 - rating WHERE user_id < 1500")
-    assert "20%" in rec.refresh().reason
-    rec.rate(1, 1, 9)
-    assert "outside the scale" in rec.refresh(auto_build=False).reason
+
+
+@pytest.mark.parametrize(("changed", "reason"), [("item_id % 10 = 1", "reach most"), ("user_id < 1500", "20%")])
+def test_a_refresh_says_why_it_builds(villages, sql, changed, reason):
+    sql(f"UPDATE ratings SET rating = 6 - rating WHERE {changed}")
+    assert reason in villages.refresh().reason
 
 
 def test_a_forgotten_user_leaves_no_row_and_no_influence(live, sql):

@@ -4,36 +4,42 @@ import sys
 
 import click
 
+from itemcf_db import server
 from itemcf_db.cli.options import command, connection_flag
 from itemcf_db.cli.output import Output
 from itemcf_db.recommender import Recommender
-from itemcf_db.store import console
-from itemcf_db.store.database import Database
-from itemcf_db.store.private_server import PrivateServer
+from itemcf_db.results import Status
+from itemcf_db.store.connection import console
+from itemcf_db.store.connection.database import Database
 
 
 @command()
-def status(recommender: Recommender, out: Output) -> None:
-    """Show the counts, the pending changes and the served model."""
+@click.option("--check", is_flag=True, help="Exit with status 1 if there is any problem.")
+def status(recommender: Recommender, out: Output, check: bool) -> None:
+    """Show the counts, the pending changes, the served model and any problems."""
     now = recommender.status()
-    if now.user_type is None:
-        out.record(now, f"There is no recommender in schema {now.schema!r}. Start with `itemcf load FILE`.")
-        return
+    out.record(now, *(_summary(now) if now.user_type else []), *(f"Problem   {problem}" for problem in now.problems))
+    if check and now.problems:
+        sys.exit(1)
+
+
+def _summary(now: Status) -> list[str]:
     model = "none yet. Run `itemcf build`."
     if now.build:
         settings, when = now.build.settings, now.build.finished_at
         model = f"{now.build.kind} {now.build.build_id} of {when:%Y-%m-%d %H:%M:%S %Z}"
         model += f", preset {settings['preset']}, {settings['feedback']} feedback"
+    pending = "1 change" if now.pending_changes == 1 else f"{now.pending_changes:,} changes"
     age = "" if now.pending_seconds is None else f", the oldest {now.pending_seconds:,.0f} s old"
-    out.record(
-        now,
+    return [
         f"Schema    {now.schema} ({now.user_type} user ids, {now.item_type} item ids)",
         f"Ratings   {now.ratings:,} by {now.users:,} users of {now.items:,} items",
+        f"Scale     {now.scale[0]:g} to {now.scale[1]:g}" if now.scale else "",
         f"Model     {model}",
-        f"Pending   {now.pending_changes:,} change{'s' * (now.pending_changes != 1)}{age}",
+        f"Pending   {pending}{age}",
         f"Deferred  {now.deferred_changes:,} changes to much-rated items" if now.deferred_changes else "",
         f"Follows   {now.following}, with {now.unusable_rows:,} unusable rows" if now.following else "",
-    )
+    ]
 
 
 @command()
@@ -43,7 +49,8 @@ def status(recommender: Recommender, out: Output) -> None:
 def grant(recommender: Recommender, out: Output, role: str, read: bool, write: bool) -> None:
     """Give ROLE access."""
     recommender.grant(role, read=read, write=write)
-    out.record({"role": role, "write": write}, f"{role} can now read{' and write' * write} {recommender.schema!r}.")
+    rights = "read and write" if write else "read"
+    out.record({"role": role, "write": write}, f"{role} can now {rights} {recommender.schema!r}.")
 
 
 @command()
@@ -83,7 +90,7 @@ def db() -> None:
 @db.command()
 def start() -> None:
     """Start it. It stays up until `stop`."""
-    PrivateServer().connect().close()
+    server.private.PrivateServer().connect().close()
     click.echo("The private PostgreSQL is running.")
 
 
@@ -91,22 +98,24 @@ def start() -> None:
 def stop() -> None:
     """Stop it. Its data stays."""
     click.echo(
-        "Stopped the private PostgreSQL." if PrivateServer().stop() else "The private PostgreSQL is not running."
+        "Stopped the private PostgreSQL."
+        if server.private.PrivateServer().stop()
+        else "The private PostgreSQL is not running."
     )
 
 
 @db.command()
 def url() -> None:
     """Print its address, starting it if need be."""
-    server = PrivateServer()
-    server.connect().close()
-    click.echo(server.url)
+    private = server.private.PrivateServer()
+    private.connect().close()
+    click.echo(private.url)
 
 
 @db.command()
 def upgrade() -> None:
     """Move its data to the newest PostgreSQL on this machine."""
-    old_copy = PrivateServer().upgrade()
+    old_copy = server.private.PrivateServer().upgrade()
     click.echo(
         f"Upgraded. Delete the old copy when you like: {old_copy}"
         if old_copy

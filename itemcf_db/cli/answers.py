@@ -46,29 +46,33 @@ def predict(recommender: Recommender, out: Output, user: str | None, item: str |
 @click.option("--fill/--no-fill", default=True, help="Fill a short list from popular items.")
 @click.option("--rank-by", type=click.Choice(["relevance", "rating"]), default="relevance")
 def recommend(
-    recommender: Recommender, out: Output, users: tuple[str, ...], basket: tuple[str, ...], everyone: bool,
-    table: str | None, output: str | None, replace: bool, connections: int, n: int, **flags: Any,
-) -> None:  # fmt: skip
+    recommender: Recommender, out: Output, *, users: tuple[str, ...], basket: tuple[str, ...], n: int, **flags: Any
+) -> None:
     """List the best items for USERS, for a basket, or for everyone."""
-    filters = given(flags)
-    if bool(users) + bool(basket) + everyone != 1 or (basket and (table or output)):
+    everyone = flags.pop("everyone")
+    target = {name: flags.pop(name) for name in ("table", "output", "replace", "connections")}
+    is_written, filters = bool(target["table"] or target["output"]), given(flags)
+    if [bool(users), bool(basket), everyone].count(True) != 1 or (basket and is_written):
         raise click.UsageError("Give one of: USERS, --basket, or --all with --table or --output.")
-    if everyone or table or output:
-        target = output or (None if table else "-")
-        rows = recommender.recommend_all(
-            n, table=table, output=target, replace=replace, user_ids=users or None, connections=connections, **filters
-        )
-        if target != "-":
-            out.record({"rows": rows}, f"Wrote {rows:,} rows to {table or output}.")
-    elif len(users) > 1:
+
+    if everyone or is_written:
+        target = target if is_written else target | {"output": "-"}
+        rows = recommender.recommend_all(n, user_ids=users or None, **target, **filters)
+        if target["output"] != "-":
+            out.record({"rows": rows}, f"Wrote {rows:,} rows to {target['table'] or target['output']}.")
+    elif basket:
+        found = recommender.recommend_for(dict(map(_basket_entry, basket)), n, **filters)
+        out.rows(found, columns=_columns(Recommendation))
+    elif len(users) == 1:
+        out.rows(recommender.recommend(users[0], n, **filters), columns=_columns(Recommendation))
+    else:
         lists = recommender.recommend_many(users, n, **filters)
         out.rows({"user_id": user} | asdict(row) for user, rows in lists.items() for row in rows)
-    else:
-        items = dict(entry.rsplit("=", 1) if "=" in entry else (entry, None) for entry in basket)  # type: ignore[misc]
-        found = (
-            recommender.recommend(users[0], n, **filters) if users else recommender.recommend_for(items, n, **filters)
-        )
-        out.rows(found, columns=_columns(Recommendation))
+
+
+def _basket_entry(text: str) -> tuple[str, Any]:
+    item, has_rating, rating = text.rpartition("=")
+    return (item, rating) if has_rating else (text, None)
 
 
 @command(N)

@@ -47,9 +47,9 @@ def report_load(out: Output, load: Load, what: str, dry_run: bool = False) -> No
 @command()
 @click.option("--user-type", type=click.Choice(ID_TYPES), help="Default: bigint.")
 @click.option("--item-type", type=click.Choice(ID_TYPES), help="Default: bigint.")
-@click.option("--scale", type=(float, float), metavar="LOW HIGH", help="Refuse ratings outside this range.")
+@click.option("--scale", type=(float, float), metavar="LOW HIGH", help="Refuse ratings outside this range from now on.")
 def init(recommender: Recommender, out: Output, **flags: Any) -> None:
-    """Make an empty schema. A first `load` does this too."""
+    """Make an empty schema, as a first `load` does, or declare the scale of one in use."""
     recommender.init(**flags)
     out.record({"schema": recommender.schema}, f"Schema {recommender.schema!r} is ready.")
 
@@ -112,9 +112,10 @@ def unrate(recommender: Recommender, out: Output, user: str, item: str) -> None:
 @command()
 @click.argument("user")
 def forget(recommender: Recommender, out: Output, user: str) -> None:
-    """Delete USER's ratings, and at the next refresh their influence."""
+    """Delete USER's ratings now, and their influence at the next full build."""
     removed = recommender.forget_user(user)
-    out.record({"removed": removed}, f"Deleted {removed:,} ratings. The next refresh removes their influence.")
+    influence = "`itemcf refresh` removes their influence now; a worker does within ten minutes." if removed else ""
+    out.record({"removed": removed}, f"Deleted {removed:,} ratings.", influence)
 
 
 @command()

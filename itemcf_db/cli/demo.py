@@ -12,8 +12,8 @@ from itemcf_db.cli.output import Output, progress_bar
 from itemcf_db.errors import ItemCFError, LooksLikeCounts
 from itemcf_db.inputs.made_up import made_up_films
 from itemcf_db.recommender import Recommender
-from itemcf_db.store import browsing
-from itemcf_db.store.database import Database
+from itemcf_db.store.connection.database import Database
+from itemcf_db.store.model import browsing
 
 SCHEMA = "itemcf_demo"
 
@@ -66,8 +66,9 @@ def _load(recommender: Recommender, out: Output, path: str | None) -> None:
 
 
 def _show_answers(recommender: Recommender, database: Database, out: Output, explicit: bool) -> object:
-    (user,) = browsing.typical_user(database)
-    liked = browsing.favourites(database, user, 5)
+    with database.own_session() as session:
+        user = browsing.typical_user(session)
+        liked, largest = browsing.favourites(session, user, 5), browsing.clusters(session, 4, 2)
     out.grid(["item_id", "title", "rating"], liked, f"User {user} likes")
     rows = []
     for pick in recommender.recommend(user, n=5):
@@ -77,7 +78,6 @@ def _show_answers(recommender: Recommender, database: Database, out: Output, exp
         rows.append({"title": pick.title or pick.item_id, **predicted, "because they like": because or "(popular)"})
     out.rows(rows, f"Recommended for user {user}")
     out.rows(recommender.similar_items(liked[0][0], n=5), f"Similar to {liked[0][1]}")
-    clusters = [(cluster, size, "; ".join(titles)) for cluster, size, titles in browsing.clusters(database, 4, 2)]
+    clusters = [(cluster, size, "; ".join(titles)) for cluster, size, titles in largest]
     out.grid(["cluster", "items", "most rated"], clusters, "The largest clusters")
-    database.close()
     return user

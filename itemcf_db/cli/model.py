@@ -43,6 +43,13 @@ def _typed(flags: dict[str, Any]) -> dict[str, Any]:
     return {name: value if name == "centering" else _value(value) for name, value in given(flags).items()}
 
 
+def _as_flag(name: str, value: Any) -> str:
+    flag = name.replace("_", "-")
+    if isinstance(value, bool):
+        return f"--{flag}" if value else f"--no-{flag}"
+    return f"--{flag} {str(value).lower()}"
+
+
 def report_build(out: Output, done: Build) -> None:
     took = f"in {done.seconds['total']:.1f} s"
     summaries = {
@@ -72,7 +79,7 @@ def refresh(recommender: Recommender, out: Output, auto_build: bool) -> None:
 
 
 @command()
-@click.option("--poll", type=float, default=30, show_default=True, help="Seconds between looks when no NOTIFY comes.")
+@click.option("--poll", type=float, default=0.5, show_default=True, help="Seconds between looks, up to 0.5.")
 @click.option("--batch", type=float, default=1, show_default=True, help="Seconds to gather a burst of changes.")
 def worker(recommender: Recommender, out: Output, poll: float, batch: float) -> None:
     """Refresh whenever ratings change, until SIGTERM or Ctrl-C."""
@@ -85,7 +92,7 @@ def worker(recommender: Recommender, out: Output, poll: float, batch: float) -> 
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, finish)
     for handler in logging.getLogger("itemcf_db").handlers:
-        handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
+        handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%d %H:%M:%S"))
     recommender.worker(stop, poll=poll, batch=batch)
 
 
@@ -115,7 +122,7 @@ def evaluate(recommender: Recommender, out: Output, **flags: Any) -> None:
 
 
 def _metric_rows(result: Evaluation) -> list[dict[str, Any]]:
-    names = [*result.intervals, *["coverage"] * bool(result.n)]
+    names = [*result.intervals, "coverage"] if result.n else list(result.intervals)
     return [
         {"metric": name, "model": getattr(result, name)}
         | dict(zip(("low_95", "high_95"), result.intervals.get(name, (None, None)), strict=True))
@@ -136,14 +143,10 @@ def tune(recommender: Recommender, out: Output, grid: tuple[str, ...], **flags: 
     entries = ((name.replace("-", "_"), values.split(",")) for name, _, values in (e.partition("=") for e in grid))
     lists = {name: values if name == "centering" else list(map(_value, values)) for name, values in entries}
     result = recommender.tune(grid=lists or None, **_typed(flags))
-    flags_to_type = [
-        f"--{'no-' * (value is False)}{name.replace('_', '-')}"
-        + f" {str(value).lower()}" * (not isinstance(value, bool))
-        for name, value in (result.settings or {"preset": "tuned"}).items()
-    ]
+    flags_to_type = [_as_flag(name, value) for name, value in (result.settings or {"preset": "tuned"}).items()]
     out.record(
         result,
-        f"Trials: {len(result.trials)}{', then interrupted' * result.interrupted}.",
+        f"Trials: {len(result.trials)}{', then interrupted' if result.interrupted else ''}.",
         "The time ran out before anything else was tried. Raise --seconds." if len(result.trials) == 1 else "",
         f"On unseen ratings, {result.metric} is {result.score:.4f} with the winner and {result.default_score:.4f} "
         "with the starting settings.",

@@ -36,13 +36,19 @@ def command(*extra: click.Parameter, **settings: Any) -> Decorator:
                 progress_bar() as bar,
                 Recommender(connection_flag("url"), connection_flag("schema"), progress=bar.report) as recommender,
             ):
-                function(recommender, Output("json" if as_json else "csv" if as_csv else "table", bar), **flags)
+                function(recommender, Output(_format(as_json, as_csv), bar), **flags)
 
         made: click.Command = click.command(function.__name__.replace("_", "-"), **settings)(run)
         made.params += [*extra, *FORMATS, *CONNECTION]
         return made
 
     return decorate
+
+
+def _format(as_json: bool, as_csv: bool) -> str:
+    if as_json:
+        return "json"
+    return "csv" if as_csv else "table"
 
 
 def given(flags: dict[str, Any]) -> dict[str, Any]:

@@ -105,7 +105,9 @@ def _print_table(names: list[str], rows: Sequence[Sequence[Any]], title: str | N
     from rich.text import Text
 
     def cell(value: Any) -> Text:
-        return Text("" if value is None else f"{value:.4f}" if isinstance(value, float) else for_terminal(str(value)))
+        if isinstance(value, float):
+            return Text(f"{value:.4f}")
+        return Text("" if value is None else for_terminal(str(value)))
 
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     shown = [at for at, name in enumerate(names) if name != "title" or any(row[at] for row in rows)]

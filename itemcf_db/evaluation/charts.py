@@ -31,8 +31,9 @@ def data_shape(histograms: dict[str, list[tuple[Any, ...]]]) -> str:
     figure = Figure(figsize=(10, 2.4))
     for axes, (title, bins) in zip(figure.subplots(1, len(histograms)), histograms.items(), strict=True):
         places, every = np.arange(len(bins)), 1 + len(bins) // 9
+        or_more = "+" if "per" in title else ""
         axes.bar(places, [count for _, count in bins], color=BLUE)
-        axes.set_xticks(places[::every], [f"{value:g}{'+' * ('per' in title)}" for value, _ in bins][::every])
+        axes.set_xticks(places[::every], [f"{value:g}{or_more}" for value, _ in bins][::every])
         axes.set_title(title, loc="left")
     return _svg(figure)
 

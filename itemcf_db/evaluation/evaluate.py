@@ -12,13 +12,12 @@ from itemcf_db.arrays import Array
 from itemcf_db.evaluation.metrics import LIST_METRICS, RATING_METRICS, Tally
 from itemcf_db.evaluation.splits import Plan, Rows, divide, read_rows
 from itemcf_db.evaluation.trial import open_trial
-from itemcf_db.jobs.build import settings_for
 from itemcf_db.progress import Progress, Stopwatch
 from itemcf_db.results import Evaluation
-from itemcf_db.settings import Settings
-from itemcf_db.store import history
-from itemcf_db.store.database import Database
-from itemcf_db.store.schema import Shape
+from itemcf_db.settings import Settings, carried_over
+from itemcf_db.store.connection.database import Database
+from itemcf_db.store.model import history
+from itemcf_db.store.schema.shape import Shape
 
 HISTORY_BANDS = {"0": (0, 0), "1-4": (1, 4), "5-19": (5, 19), "20-99": (20, 99), "100+": (100, np.inf)}
 
@@ -38,7 +37,8 @@ def current_settings(database: Database, requested: dict[str, Any]) -> dict[str,
     """What `build` would use, given these."""
     Settings.resolve(requested)
     with database.session() as session:
-        return settings_for(history.read_model(session), requested)
+        model = history.read_model(session)
+    return carried_over(model.requested if model else {}, requested)
 
 
 def evaluate(database: Database, shape: Shape, plan: Plan, requested: dict[str, Any], progress: Progress) -> Evaluation:

@@ -1,9 +1,10 @@
 """One self-contained HTML file about the served model."""
 
+import json
 from importlib.resources import files
 from pathlib import Path
 
-import jinja2
+from mako.template import Template
 
 from itemcf_db.errors import ItemCFError
 from itemcf_db.evaluation import charts
@@ -11,9 +12,10 @@ from itemcf_db.evaluation.evaluate import evaluate
 from itemcf_db.evaluation.splits import Plan
 from itemcf_db.jobs.export import replacing
 from itemcf_db.progress import Progress
-from itemcf_db.store import browsing, status
-from itemcf_db.store.database import Database
-from itemcf_db.store.schema import Shape
+from itemcf_db.store import status
+from itemcf_db.store.connection.database import Database
+from itemcf_db.store.model import browsing
+from itemcf_db.store.schema.shape import Shape
 
 BROWSED_ITEMS, MAPPED_ITEMS, NEIGHBORS = 2000, 1000, 10
 LISTED_CLUSTERS, TITLES = 60, 5
@@ -27,17 +29,21 @@ def write_report(database: Database, shape: Shape, path: Path, progress: Progres
     with replacing(path) as partial:
         evaluation = evaluate(database, shape, Plan(max_users=EVALUATED_USERS), {}, progress)
         progress("drawing", 0, None)
-        items = browsing.leading_items(database, BROWSED_ITEMS, NEIGHBORS)
+        with database.transaction() as session:
+            items = browsing.leading_items(session, BROWSED_ITEMS, NEIGHBORS)
+            clusters = browsing.clusters(session, LISTED_CLUSTERS, TITLES)
+            histograms = browsing.histograms(session)
         template = (files("itemcf_db.evaluation") / "report.html").read_text("utf-8")
-        page = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined).from_string(template)
+        page = Template(template, default_filters=["h"], strict_undefined=True)  # "h" escapes every value
         html = page.render(
             status=state,
             evaluation=evaluation,
-            clusters=browsing.clusters(database, LISTED_CLUSTERS, TITLES),
-            items=[item[:5] for item in items],
+            clusters=clusters,
+            searchable=len(items),
+            items_json=json.dumps([item[:5] for item in items]),
             mapped=min(len(items), MAPPED_ITEMS),
             colour=charts.colour,
-            shape_chart=charts.data_shape(browsing.histograms(database)),
+            shape_chart=charts.data_shape(histograms),
             accuracy_chart=charts.accuracy(evaluation),
             cluster_chart=charts.cluster_map(items[:MAPPED_ITEMS]),
         )

@@ -10,9 +10,13 @@ import pyarrow as pa
 
 from itemcf_db.arrays import Array
 from itemcf_db.errors import ItemCFError
-from itemcf_db.store import binary, reading
-from itemcf_db.store.database import Database
-from itemcf_db.store.schema import Shape
+from itemcf_db.inputs.columns import Wanted
+from itemcf_db.inputs.ratings import RatingsStage
+from itemcf_db.inputs.workspace import workspace
+from itemcf_db.store.connection import binary
+from itemcf_db.store.connection.database import Database
+from itemcf_db.store.ratings.reading import Reader
+from itemcf_db.store.schema.shape import Shape
 
 
 @dataclass(frozen=True)
@@ -66,16 +70,12 @@ class Rows:
 
 def read_rows(database: Database, shape: Shape, test: Any = None) -> tuple[Rows, Rows | None]:
     """The stored ratings, and the given test set if there is one."""
-    user_ids, item_ids, ratings, times = reading.read_timed(database, shape)
-    rows = Rows(
-        np.repeat(np.arange(len(user_ids), dtype=np.int32), ratings.lengths), ratings.items, ratings.values, times
-    )
+    with database.session() as session:
+        (user_ids, item_ids, ratings), times = Reader(database, session, shape).everything_timed()
+    values = ratings.values.clip(*shape.scale) if shape.scale else ratings.values
+    rows = Rows(np.repeat(np.arange(len(user_ids), dtype=np.int32), ratings.lengths), ratings.items, values, times)
     if test is None:
         return rows, None
-    from itemcf_db.inputs.columns import Wanted
-    from itemcf_db.inputs.ratings import RatingsStage
-    from itemcf_db.inputs.workspace import workspace
-
     with workspace() as (engine, scratch):
         stage = RatingsStage(engine, scratch, Wanted.ratings(time=False), scale=shape.scale)
         stage.read(test, encoding=None)

@@ -8,18 +8,22 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from itemcf_db.arrays import Array
+from itemcf_db.arrays import Array, Ratings
 from itemcf_db.errors import ItemCFError
 from itemcf_db.evaluation import metrics
 from itemcf_db.evaluation.metrics import Tally
 from itemcf_db.evaluation.splits import Plan, Rows
 from itemcf_db.jobs.build import build
-from itemcf_db.model.scale import usual_ends
+from itemcf_db.jobs.run import RunOptions
+from itemcf_db.model.scale import extremes, measure_ends
 from itemcf_db.progress import Stopwatch
 from itemcf_db.results import Build
-from itemcf_db.store import loading, scratch, serving
-from itemcf_db.store.database import Database
-from itemcf_db.store.schema import Shape
+from itemcf_db.store import batches
+from itemcf_db.store.connection.database import Database
+from itemcf_db.store.model import history, rivals
+from itemcf_db.store.ratings import loading
+from itemcf_db.store.schema import scratch
+from itemcf_db.store.schema.shape import Shape
 
 BATCH_ROWS = 50_000
 RELEVANT_FROM = 0.75  # of the scale: 4 stars out of 1 to 5
@@ -39,7 +43,9 @@ class Trial:
 
     def build(self, settings: dict[str, Any]) -> Build:
         with self.watch.stage("build"):
-            built = build(self.database, self.shape, settings)
+            with self.database.session() as session:
+                history.forget_model(session)  # or settings that give an empty model would be refused, not scored
+            built = build(self.database, settings, RunOptions())
         self.explicit = built.settings["feedback"] == "explicit"
         return built
 
@@ -49,29 +55,36 @@ class Trial:
 
     def ratings(self) -> dict[str, Tally]:
         with self.watch.stage("predict"):
-            answers = serving.predict_many(self.database, self.test.users.tolist(), self.test.items.tolist())
-        predictions, _, neighbors = map(np.array, zip(*answers, strict=True))
+            answers = batches.predict_many(self.database, self.test.users.tolist(), self.test.items.tolist())
+        predictions = np.array([answer.rating for answer in answers])
+        neighbors = np.array([answer.neighbors for answer in answers])
         share = metrics.per_user(self.users, self.test, neighbors > 0)
         return metrics.rating_tallies(self.users, self.test, predictions) | {"neighbor_share": share}
 
     def lists(self) -> dict[str, Tally]:
-        relevant, request = self._relevant(), serving.ListRequest(self.plan.n, {})
+        relevant = self._relevant()
         with self.watch.stage("recommend"):
-            batches = serving.recommend_batches(self.database, np.unique(relevant.users).tolist(), request)
-            self.listed = np.array([row[:3] for _, rows in batches for row in rows], np.int64).reshape(-1, 3)
+            found = batches.recommend_batches(self.database, np.unique(relevant.users).tolist(), {"n": self.plan.n})
+            self.listed = np.array([row[:3] for _, rows in found for row in rows], np.int64).reshape(-1, 3)
         return metrics.list_tallies(self.users, relevant, self.listed, self.plan.n)
 
     def bias_only(self) -> dict[str, Tally]:
-        predictions = scratch.bias_only(self.database, self.test.users.tolist(), self.test.items.tolist())
+        with self.database.session() as session:
+            predictions = rivals.bias_only(session, self.test.users.tolist(), self.test.items.tolist())
         return metrics.rating_tallies(self.users, self.test, np.array(predictions))
 
     def most_popular(self) -> dict[str, Tally]:
         relevant = self._relevant()
-        rows = scratch.most_popular(self.database, np.unique(relevant.users).tolist(), self.plan.n)
+        with self.database.session() as session:
+            rows = rivals.most_popular(session, np.unique(relevant.users).tolist(), self.plan.n)
         return metrics.list_tallies(self.users, relevant, np.array(rows, np.int64).reshape(-1, 3), self.plan.n)
 
     def _relevant(self) -> Rows:
-        low, high = self.shape.scale or usual_ends(self.train.values)
+        _, high, low = (
+            (0, *self.shape.scale[::-1])
+            if self.shape.scale
+            else measure_ends(*extremes(Ratings.from_triples(self.train.users, self.train.items, self.train.values, 0)))
+        )
         threshold = low + RELEVANT_FROM * (high - low) if self.explicit else -np.inf
         if self.plan.relevant is not None and self.plan.relevant > self.test.values.max():
             raise ItemCFError(f"No test rating reaches relevant={self.plan.relevant:g}. Give a lower value.")

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from itemcf_db.errors import ItemCFError
@@ -12,12 +12,13 @@ from itemcf_db.evaluation.search_space import QUERY_TIME, Search, grid_points
 from itemcf_db.evaluation.splits import Plan, divide, read_rows
 from itemcf_db.evaluation.trial import Trial, open_trial
 from itemcf_db.jobs.build import build
+from itemcf_db.jobs.run import RunOptions
 from itemcf_db.progress import Progress, Stopwatch
 from itemcf_db.results import Tuning
 from itemcf_db.settings import Settings
-from itemcf_db.store import scratch
-from itemcf_db.store.database import Database
-from itemcf_db.store.schema import Shape
+from itemcf_db.store.connection.database import Database
+from itemcf_db.store.model import history
+from itemcf_db.store.schema.shape import Shape
 
 SEARCH_USERS = 2000
 CONVINCING = 2.5  # standard errors by which a winner must beat the starting settings
@@ -42,14 +43,23 @@ class Scorer:
             self._built = needed
         if for_ratings and not self._trial.has_ratings:
             raise ItemCFError(f"Implicit feedback has no {self._metric}. Choose one of: {', '.join(LIST_METRICS)}.")
-        scratch.set_query_settings(self._trial.database, **settings.for_queries())
+        with self._trial.database.session() as session:
+            history.change_model(session, **settings.for_queries())
         return (self._trial.ratings() if for_ratings else self._trial.lists())[self._metric]
 
 
-def tune(
-    database: Database, shape: Shape, plan: Plan, metric: str, seconds: float,
-    grid: Mapping[str, Sequence[Any]] | None, apply: bool, fixed: dict[str, Any], progress: Progress,
-) -> Tuning:  # fmt: skip
+@dataclass(frozen=True, kw_only=True)
+class Goal:
+    plan: Plan
+    metric: str
+    seconds: float
+    grid: Mapping[str, Sequence[Any]] | None
+    apply: bool
+    fixed: dict[str, Any]
+
+
+def tune(database: Database, shape: Shape, goal: Goal, progress: Progress) -> Tuning:
+    plan, metric, seconds, grid, apply, fixed = vars(goal).values()
     if metric not in (*RATING_METRICS, *LIST_METRICS) or not seconds > 0 or not plan.n:
         known = ", ".join(RATING_METRICS + LIST_METRICS)
         raise ItemCFError(f"tune needs a metric out of {known}, seconds above 0 and n of 1 or more.")
@@ -98,6 +108,6 @@ def tune(
     if gains.mean() <= CONVINCING * gains.std():
         best, winner = {}, default
     if applied := apply and not interrupted:
-        build(database, shape, start | best, progress)
+        build(database, start | best, RunOptions(progress=progress))
     trials = [{"settings": settings, "score": tally.value()} for settings, tally in tried]
     return Tuning(metric, start | best, winner.value(), default.value(), trials, interrupted, applied)

@@ -26,7 +26,7 @@ def open_tables(
 ) -> Iterator[Table]:
     if _is_file(source):
         with ExitStack() as until_read:
-            yield _open_file(*unpack(source, wanted.kind, scratch), wanted, engine, scratch, encoding, until_read)
+            yield _open_file(source, wanted, engine, scratch, encoding=encoding, until_read=until_read)
     elif is_frame(source) or isinstance(source, Mapping):
         yield table_of_frame(engine, source, "the frame")
     elif names := getattr(getattr(source, "dtype", None), "names", None):  # NumPy records
@@ -48,9 +48,15 @@ def _is_file(source: Any) -> bool:
 
 
 def _open_file(
-    path: Path, label: str, wanted: Wanted, engine: duckdb.DuckDBPyConnection, scratch: Path, encoding: str | None,
+    source: Any,
+    wanted: Wanted,
+    engine: duckdb.DuckDBPyConnection,
+    scratch: Path,
+    *,
+    encoding: str | None,
     until_read: ExitStack,
-) -> Table:  # fmt: skip
+) -> Table:
+    path, label = unpack(source, wanted.kind, scratch)
     if magic(path) == b"PAR1":
         link = scratch / f"{len(list(scratch.iterdir()))}.link"  # DuckDB would read * and [ in a name as a pattern
         link.symlink_to(path.resolve())

@@ -1,6 +1,7 @@
 """Gets from what the caller named (a folder, an archive, standard input) to one plain file."""
 
 import bz2
+import errno
 import gzip
 import lzma
 import re
@@ -16,6 +17,7 @@ from itemcf_db.errors import ItemCFError
 MAX_UNPACKED = 64 * 2**30
 MAX_RATIO = 200  # tables pack about 5 to 1
 RATIO_FROM = 2**28
+OUR_OWN_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)  # no fault of the input's
 OPENERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zX": lzma.open}
 # The names in MovieLens releases and their like, then anything that hints at the right thing.
 USUAL_FILES = {
@@ -47,6 +49,8 @@ def unpack(source: Any, kind: str, scratch: Path) -> tuple[Path, str]:
     except FileNotFoundError:
         raise ItemCFError(f"There is no file {label}. Check the path.") from None
     except (OSError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, RuntimeError) as error:
+        if getattr(error, "errno", None) in OUR_OWN_DISK:
+            raise
         raise ItemCFError(f"{label} cannot be read: {error}. Check that it is whole and yours to read.") from None
     return path, label
 

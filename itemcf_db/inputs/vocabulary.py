@@ -18,14 +18,14 @@ ITEM = _ids(
     *("sku", "isbn", "isbn13", "asin", "ean", "upc", "iid"),
 )
 RATING = [
-    "rating", "ratings", "stars", "star", "starrating", "bookrating", "userrating", "overall", "score", "reviewscore",
-    "grade", "rate", "vote", "liked", "thumbs", "plays", "playcount", "count", "quantity", "qty", "weight", "value",
-    "prediction",
-]  # fmt: skip
+    *("rating", "ratings", "stars", "star", "starrating", "bookrating", "userrating", "overall", "score"),
+    *("reviewscore", "grade", "rate", "vote", "liked", "thumbs"),
+    *("plays", "playcount", "count", "quantity", "qty", "weight", "value", "prediction"),
+]
 TIME = [
-    "ratedat", "timestamp", "datetime", "date", "time", "ts", "unixreviewtime", "reviewdate", "ratingdate",
-    "updatedat", "createdat", "orderedat", "orderdate", "invoicedate", "purchasedat", "eventtime", "created",
-]  # fmt: skip
+    *("ratedat", "timestamp", "datetime", "date", "time", "ts", "unixreviewtime", "reviewdate", "ratingdate"),
+    *("updatedat", "createdat", "orderedat", "orderdate", "invoicedate", "purchasedat", "eventtime", "created"),
+]
 ITEM_KEY = [*(name for name in ITEM if not name.endswith("name")), "id", "code"]
 TITLE = ["title", "booktitle", "movietitle", "name", *(n for n in ITEM if n.endswith("name")), "label", "description"]
 TAGS = ["tags", "genres", "categories", "tag", "genre", "category"]

@@ -1,7 +1,5 @@
 """A DuckDB with bounded memory, and a folder for what does not fit in it."""
 
-import errno
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +9,8 @@ import duckdb
 import pyarrow as pa
 
 from itemcf_db.errors import ItemCFError
+from itemcf_db.inputs.scratch import scratch_folder
+from itemcf_db.limits import explaining_limits
 
 OPTIONS: dict[str, Any] = {"memory_limit": "768MB", "threads": 2, "autoinstall_known_extensions": False}
 
@@ -21,24 +21,22 @@ def literal(text: str) -> str:
 
 @contextmanager
 def workspace() -> Iterator[tuple[duckdb.DuckDBPyConnection, Path]]:
-    with (
-        tempfile.TemporaryDirectory(prefix="itemcf-") as folder,
-        duckdb.connect(config=OPTIONS | {"temp_directory": f"{folder}/spill"}) as engine,
-    ):
-        engine.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
-        try:
-            yield engine, Path(folder)
-        except (duckdb.IOException, duckdb.InvalidInputException, duckdb.OutOfMemoryException) as error:
-            raise ItemCFError(f"The input cannot be read: {str(error).splitlines()[0]}") from error
-        except OSError as error:
-            if error.errno == errno.ENOSPC:
-                raise ItemCFError(f"There is no room left in {folder}. Set TMPDIR to a larger disk.") from None
-            raise
-        except RuntimeError as error:
-            if str(error) != "Query interrupted":  # DuckDB's form of Ctrl-C
-                raise
-            engine.interrupt()  # or its other thread would run on
-            raise KeyboardInterrupt from None
+    try:
+        with (
+            explaining_limits("Reading the input"),
+            scratch_folder() as folder,
+            duckdb.connect(config=OPTIONS | {"temp_directory": f"{folder}/spill"}) as engine,
+        ):
+            engine.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
+            try:
+                yield engine, folder
+            except RuntimeError as error:
+                if str(error) != "Query interrupted":  # DuckDB's form of Ctrl-C
+                    raise
+                engine.interrupt()  # or its other thread would run on
+                raise KeyboardInterrupt from None
+    except (duckdb.IOException, duckdb.InvalidInputException) as error:
+        raise ItemCFError(f"The input cannot be read: {str(error).splitlines()[0]}") from error
 
 
 @contextmanager

@@ -1,1 +1,13 @@
-"""Jobs that read from the store, call the model, and write back."""
+"""Each job reads from the store, calls the model or the readers, and writes back."""
+
+from typing import TYPE_CHECKING
+
+from itemcf_db import lazy
+from itemcf_db.jobs import setup  # serving needs this one, and it is small
+
+__all__ = ["build", "export", "load", "pairs", "refresh", "run", "setup", "worker"]
+
+if TYPE_CHECKING:
+    from itemcf_db.jobs import build, export, load, pairs, refresh, run, worker
+else:
+    __getattr__ = lazy.submodules(__name__, are_large=True)

@@ -5,49 +5,65 @@ import io
 import os
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, BinaryIO
 
 from itemcf_db.errors import ItemCFError
 from itemcf_db.ids import Id
+from itemcf_db.inputs.workspace import workspace
 from itemcf_db.progress import Progress
 from itemcf_db.safe_text import for_spreadsheet, for_terminal
-from itemcf_db.store import exporting, serving
-from itemcf_db.store.database import Database, Row
-from itemcf_db.store.schema import Shape
+from itemcf_db.store import batches, exporting
+from itemcf_db.store.connection.database import Database
+from itemcf_db.store.ratings import census
+from itemcf_db.store.schema.shape import Shape
+
+
+@dataclass(frozen=True, kw_only=True)
+class Campaign:
+    """Whose lists to write, and where."""
+
+    user_ids: list[Id] | None
+    arguments: dict[str, Any]
+    table: str | None
+    output: str | Path | None
+    replace: bool
+    connections: int
 
 
 def export(database: Database, shape: Shape, what: str, path: str | Path) -> int:
     if what not in exporting.RELATIONS:
         raise ItemCFError(f"Cannot export {what!r}. Choose one of: {', '.join(exporting.RELATIONS)}.")
-    lines = exporting.copy_csv(database, shape, what, for_spreadsheets=not _is_parquet(path))
-    return _write_file(lines, exporting.column_types(exporting.RELATIONS[what][1], shape), path)
+    relation = exporting.RELATIONS[what]
+    lines = exporting.copy_csv(database, shape, relation, for_spreadsheets=not _is_parquet(path))
+    return _write_file(lines, exporting.column_types(relation.columns, shape), path)
 
 
-def recommend_all(
-    database: Database, shape: Shape, user_ids: list[Id] | None, request: serving.ListRequest,
-    table: str | None, path: str | Path | None, replace: bool, progress: Progress,
-) -> int:  # fmt: skip
-    if (table is None) == (path is None):
+def recommend_all(database: Database, shape: Shape, campaign: Campaign, progress: Progress) -> int:
+    if (campaign.table is None) == (campaign.output is None):
         raise ItemCFError("Give either a table (--table) or a file (--output) for the lists.")
-    users = exporting.all_users(database) if user_ids is None else user_ids
-    written = 0
+    rows = _lists(database, campaign, progress)
+    if campaign.output is None:
+        return exporting.write_table(database, shape, str(campaign.table), rows, replace=campaign.replace)
+    types = exporting.column_types(exporting.LIST_COLUMNS, shape)
+    return _write_file(_csv_lines(list(types), rows, not _is_parquet(campaign.output)), types, campaign.output)
 
-    def rows() -> Iterator[Row]:
-        nonlocal written
+
+def _lists(database: Database, campaign: Campaign, progress: Progress) -> Iterator[Sequence[Any]]:
+    """Over connections of its own, since the caller may be holding one to write the rows."""
+    with closing(Database(database.url, database.schema, connections=campaign.connections)) as readers:
+        users = campaign.user_ids
+        if users is None:
+            with readers.transaction() as session:
+                users = census.all_users(session)
         done = 0
-        for batch_size, batch in serving.recommend_batches(database, users, request):
-            yield from batch
-            done, written = done + batch_size, written + len(batch)
+        for size, rows in batches.recommend_batches(readers, users, campaign.arguments):
+            yield from rows
+            done += size
             progress("recommending", done, len(users))
-
-    if path is not None:
-        types = exporting.column_types(exporting.LIST_COLUMNS, shape)
-        _write_file(_csv_lines(list(types), rows(), not _is_parquet(path)), types, path)
-    elif table is not None:
-        exporting.write_table(database, shape, table, rows(), replace)
-    return written
 
 
 @contextmanager
@@ -76,7 +92,7 @@ def _is_parquet(path: str | Path) -> bool:
     return suffix in (".parquet", ".pq")
 
 
-def _csv_lines(header: list[str], rows: Iterable[Row], for_spreadsheets: bool) -> Iterator[bytes]:
+def _csv_lines(header: list[str], rows: Iterable[Sequence[Any]], for_spreadsheets: bool) -> Iterator[bytes]:
     line = io.StringIO()
     writer = csv.writer(line)
     yield ",".join(header).encode() + b"\r\n"
@@ -92,13 +108,11 @@ def _write_file(lines: Iterator[bytes], types: dict[str, str], path: str | Path)
     if os.fspath(path) == "-":
         if sys.stdout.isatty():
             lines = (for_terminal(line.decode().rstrip("\r\n")).encode() + b"\n" for line in lines)
-        return sum(bool(sys.stdout.buffer.write(line)) for line in lines) - 1
+        return _write_lines(lines, sys.stdout.buffer)
     with replacing(path) as partial:
         if not _is_parquet(path):
             with partial.open("wb") as file:
-                return sum(bool(file.write(line)) for line in lines) - 1
-        from itemcf_db.inputs.workspace import workspace
-
+                return _write_lines(lines, file)
         with workspace() as (engine, scratch):
             rows = _write_file(lines, types, scratch / "rows.csv")
             read = """SELECT * FROM read_csv($1, columns = $2, header = true, auto_detect = false,
@@ -109,3 +123,12 @@ def _write_file(lines: Iterator[bytes], types: dict[str, str], path: str | Path)
                 relation = relation.project(f"* REPLACE ({split} AS tags)")
             relation.write_parquet(str(partial))
             return rows
+
+
+def _write_lines(lines: Iterator[bytes], file: BinaryIO) -> int:
+    file.write(next(lines))
+    rows = 0
+    for line in lines:
+        file.write(line)
+        rows += 1
+    return rows

@@ -5,20 +5,24 @@ from collections.abc import Iterable
 from typing import Any
 
 import narwhals as nw
+import pyarrow as pa
 
 from itemcf_db.errors import ItemCFError
 from itemcf_db.ids import to_ids
 from itemcf_db.inputs.columns import Wanted
+from itemcf_db.inputs.ratings import RatingsStage
+from itemcf_db.inputs.workspace import workspace
 from itemcf_db.results import Prediction
-from itemcf_db.store import serving
-from itemcf_db.store.database import Database, Row
-from itemcf_db.store.schema import Shape
+from itemcf_db.store import batches
+from itemcf_db.store.connection import binary
+from itemcf_db.store.connection.database import Database
+from itemcf_db.store.schema.shape import Shape
 
 
 def predict_many(database: Database, shape: Shape, pairs: Any) -> Any:
-    def predict(users: Iterable[Any], items: Iterable[Any]) -> list[Row]:
+    def predict(users: Iterable[Any], items: Iterable[Any]) -> list[Prediction]:
         user_ids, item_ids = to_ids(users, shape.user_type, "user"), to_ids(items, shape.item_type, "item")
-        return serving.predict_many(database, user_ids, item_ids)
+        return batches.predict_many(database, user_ids, item_ids)
 
     if isinstance(pairs, str | os.PathLike):
         pairs = _read_pairs(pairs, shape)
@@ -28,23 +32,17 @@ def predict_many(database: Database, shape: Shape, pairs: Any) -> Any:
             listed = [(user, item) for user, item in pairs]
         except (TypeError, ValueError):
             raise ItemCFError("Give a frame with user_id and item_id, or a list of (user, item) pairs.") from None
-        return [Prediction(*row) for row in predict([pair[0] for pair in listed], [pair[1] for pair in listed])]
+        return predict([user for user, _ in listed], [item for _, item in listed])
     names = list(map(str, frame.columns))
     roles = Wanted.ratings(rating=False, time=False).assign("the frame", names, len(names), [])
     rows = predict(*(frame.get_column(frame.columns[roles[role]]).to_list() for role in ("user", "item")))
     return frame.with_columns(
-        nw.new_series("prediction", [row[0] for row in rows], nw.Float64, backend=frame.implementation),
-        nw.new_series("source", [row[1] for row in rows], nw.String, backend=frame.implementation),
+        nw.new_series("prediction", [row.rating for row in rows], nw.Float64, backend=frame.implementation),
+        nw.new_series("source", [row.source for row in rows], nw.String, backend=frame.implementation),
     ).to_native()
 
 
 def _read_pairs(path: Any, shape: Shape) -> Any:
-    import pyarrow as pa
-
-    from itemcf_db.inputs.ratings import RatingsStage
-    from itemcf_db.inputs.workspace import workspace
-    from itemcf_db.store import binary
-
     with workspace() as (engine, scratch):
         stage = RatingsStage(engine, scratch, Wanted.ratings(rating=False, time=False))
         stage.read(path, encoding=None)

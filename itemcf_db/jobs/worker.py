@@ -1,79 +1,98 @@
-"""Refreshes whenever ratings change, until told to stop."""
+"""Refreshes whenever ratings change, until told to stop.
+
+It polls. NOTIFY would make all of the server's notifying writers commit one at a time, and needs a session.
+"""
 
 import logging
 import threading
 import time
-from collections.abc import Callable
-
-import psycopg
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import timedelta
 
 from itemcf_db.errors import ConnectionLost, ItemCFError
-from itemcf_db.jobs.refresh import refresh
-from itemcf_db.store import schema
-from itemcf_db.store.address import Connection
-from itemcf_db.store.database import Database
+from itemcf_db.jobs import setup
+from itemcf_db.jobs.refresh import RefreshOptions, refresh
+from itemcf_db.results import Build
+from itemcf_db.store.connection.database import PING, Database
+from itemcf_db.store.model import history
+from itemcf_db.store.ratings import changes
 
 log = logging.getLogger("itemcf_db")
 
-STOP_CHECK = 0.2  # seconds
-RETRY = 1.0
+FORGETTING_DELAY = timedelta(minutes=10)
+LONGEST_POLL = 0.5  # seconds
+RECONNECT = 1.0
+FIRST_RETRY, LONGEST_RETRY = 2.0, 300.0
 
 
-def work(database: Database, stop: threading.Event, poll: float, batch: float) -> None:
-    """NOTIFY is only a hint: the worker also looks every `poll` seconds, and whenever it reconnects."""
-    report = _once_each()
-    connected_before = False
+@dataclass(frozen=True)
+class _Setback:
+    """The last run failed."""
+
+    pause: float
+    until: float
+    is_recorded: bool
+
+
+def work(database: Database, stop: threading.Event, *, poll: float, batch: float) -> None:
+    database.fetch(PING)  # a wrong address is an error now; a connection lost later is waited out
+    log.info("Watching schema %r.", database.schema)
+    setback: _Setback | None = None
+    is_connected = True
     while not stop.is_set():
         try:
-            with database.connect_directly("The worker") as listener:
-                listener.execute("LISTEN itemcf")
-                silent = listener.execute("SHOW max_prepared_transactions").fetchone() != ("0",)  # see sql/_notify.sql
-                report(f"Watching schema {database.schema!r}.")
-                connected_before = True
-                while not stop.is_set():
-                    _refresh_if_due(database, report)
-                    if _wait(listener, database.schema, stop, min(poll, RETRY) if silent else poll):
-                        stop.wait(batch)  # lets a burst finish
-        except (ConnectionLost, psycopg.OperationalError) as error:
-            if not connected_before:
-                raise
-            report(f"{str(error).splitlines()[0]} Reconnecting.")
-            stop.wait(RETRY)
+            if _is_due(database, setback):
+                stop.wait(batch)  # lets a burst finish
+                _report(refresh(database, RefreshOptions(forgetting_delay=FORGETTING_DELAY)))
+                setback = None
+            is_connected = True
+        except Exception as error:
+            if _is_reachable(database):
+                setback = _after_failure(database, error, setback)
+            else:
+                if is_connected:
+                    log.error("%s Reconnecting.", error)
+                is_connected = False
+                stop.wait(RECONNECT)
+        stop.wait(min(poll, LONGEST_POLL))
 
 
-def _refresh_if_due(database: Database, report: Callable[[str], None]) -> None:
+def _is_due(database: Database, setback: _Setback | None) -> bool:
+    if setback and time.monotonic() < setback.until:
+        if not setback.is_recorded:
+            return False
+        with database.session() as session:
+            if history.last_failure(session):  # else somebody has built since, so the cause is gone
+                return False
+    if setup.for_jobs(database) is None:
+        return False
+    with database.session() as session:
+        return changes.any_waiting(session) or changes.forgetting_is_due(session, FORGETTING_DELAY)
+
+
+def _is_reachable(database: Database) -> bool:
     try:
-        shape = schema.inspect(database)
-        due = "SELECT FROM itemcf.changes UNION ALL SELECT FROM itemcf.follow_backlog LIMIT 1"
-        if shape and database.fetch(due) and (done := refresh(database, shape)).kind != "none":
-            because = f" (full, because {done.reason})" if done.reason else ""
-            report(
-                f"{done.kind} {done.build_id}{because}: {done.changes:,} changes, "
-                f"{done.recomputed_items:,} items recomputed, {done.seconds['total']:.2f} s"
-            )
+        database.fetch(PING)
     except ConnectionLost:
-        raise
-    except ItemCFError as error:
-        report(f"No refresh: {error}")
+        return False
+    return True
 
 
-def _wait(listener: Connection, name: str, stop: threading.Event, seconds: float) -> bool:
-    """Whether a change to this schema was announced in time."""
-    deadline = time.monotonic() + seconds
-    while not stop.is_set() and (left := deadline - time.monotonic()) > 0:
-        heard = list(listener.notifies(timeout=min(left, STOP_CHECK)))
-        if any(note.payload == name for note in heard):
-            return True
-    return False
+def _after_failure(database: Database, error: Exception, previous: _Setback | None) -> _Setback:
+    pause = min(2 * previous.pause, LONGEST_RETRY) if previous else FIRST_RETRY
+    is_expected = isinstance(error, ItemCFError)
+    message = str(error) if is_expected else repr(error)
+    log.error("The refresh failed, and is tried again in %.0f s. %s", pause, message, exc_info=not is_expected)
+    is_recorded = False
+    with suppress(ItemCFError), database.session() as session:
+        history.record_failure(session, message)
+        is_recorded = True
+    return _Setback(pause, time.monotonic() + pause, is_recorded)
 
 
-def _once_each() -> Callable[[str], None]:
-    """A logger that does not repeat its last line, so that a lasting fault is one line."""
-    last = ""
-
-    def report(line: str) -> None:
-        nonlocal last
-        if line != last:
-            log.info("%s", last := line)
-
-    return report
+def _report(done: Build) -> None:
+    if done.kind != "none":
+        because = f" (full, because {done.reason})" if done.reason else ""
+        work_done = f"{done.changes:,} changes, {done.recomputed_items:,} items recomputed"
+        log.info("%s %d%s: %s, %.2f s", done.kind, done.build_id, because, work_done, done.seconds["total"])

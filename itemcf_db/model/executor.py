@@ -3,7 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
@@ -42,12 +42,21 @@ class Executor:
         return list(pairwise(np.unique([0, *cuts, len(costs)]).tolist()))
 
 
+def _run_now(function: Callable[..., T], *arguments: Any) -> Future[T]:
+    done: Future[T] = Future()
+    done.set_result(function(*arguments))
+    return done
+
+
+IN_THIS_THREAD = Executor(_run_now, lambda value: value, 1)
+
+
 @contextmanager
-def open_executor(threads: int | None = None, scheduler: str | None = None) -> Iterator[Executor]:
+def open_executor(*, threads: int | None = None, scheduler: str | None = None) -> Iterator[Executor]:
     if scheduler is None:
-        width = threads or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count())
+        width = threads or _usable_cores()
         with ThreadPoolExecutor(width) as pool:
-            yield Executor(pool.submit, lambda value: value, width or 1)
+            yield Executor(pool.submit, lambda value: value, width)
         return
     try:
         from distributed import Client
@@ -69,3 +78,9 @@ def open_executor(threads: int | None = None, scheduler: str | None = None) -> I
 
 def _call(function: Callable[..., T], *arguments: Any) -> T:
     return function(*arguments)
+
+
+def _usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

@@ -1,47 +1,121 @@
-"""Whether the values are ratings or events, and what a rating says about liking."""
+"""What the values mean: the ends of their scale, whether they are ratings at all, and what counts as a like.
+
+Each user has one voice here, however many ratings they write.
+"""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from itemcf_db.arrays import Array, Scale
+from itemcf_db.arrays import Array, Ratings, Scale
 from itemcf_db.errors import LooksLikeCounts
+from itemcf_db.model.sums import per_user
+
+FEW_USERS = 20  # too few to say what is usual
+QUORUM_SHARE = 0.05
+USERS_PER_WITNESS = 10_000
 
 
-def measure_scale(values: Array, feedback: str | None, declared: tuple[float, float] | None) -> Scale:
-    low, high = declared or ((float(values.min()), float(values.max())) if len(values) else (0.0, 0.0))
+class Ends(NamedTuple):
+    low: float
+    high: float
+    usual_low: float
+    """The low end that many users reach. A scale may have a rarer step below it, such as 0 out of 10."""
+
+
+def measure_scale(
+    ratings: Ratings, *, typical: Array, feedback: str | None, declared: tuple[float, float] | None
+) -> Scale:
+    """`typical` holds the values that make the global mean."""
+    low, high, usual_low = Ends(*declared, declared[0]) if declared else measure_ends(*extremes(ratings))
     if feedback is None:
-        if not declared and _are_counts(values):
+        if not declared and _are_counts(ratings, low, high):
             raise LooksLikeCounts(
-                f"The values run from {low:g} to {high:g} and most are near the bottom, so they look like counts, "
-                'not ratings. Build with feedback="implicit" (--feedback implicit) for counts, '
+                f"The values mostly run from {low:g} to {high:g} and most are near the bottom, so they look like "
+                'counts, not ratings. Build with feedback="implicit" (--feedback implicit) for counts, '
                 'or feedback="explicit" if they are ratings.'
             )
         feedback = "implicit" if low == high else "explicit"
-    bottom, top = declared or usual_ends(values)
     # Where everybody gave 4 or 5, a 4 is no dislike: an undeclared scale starts at 1 or below.
-    bottom = bottom if declared else min(bottom, 1.0)
-    mean = float(values.mean()) if len(values) else (low + high) / 2
-    return Scale(feedback, mean, low, high, preference_low=bottom + (top - bottom) / 3, preference_high=top)
+    bottom = low if declared else min(usual_low, 1.0)
+    return Scale(
+        feedback=feedback,
+        global_mean=float(typical.clip(low, high).mean()) if len(typical) else (low + high) / 2,
+        low=low,
+        high=high,
+        preference_low=bottom + (high - bottom) / 3,
+        preference_high=high,
+    )
 
 
-def usual_ends(values: Array) -> tuple[float, float]:
-    """The range without its outer 0.2% at each end, so that a mistyped 50 does not turn every 5 into a dislike."""
-    sample = np.sort(values[:: 1 + len(values) // 200_000])
-    outliers = len(sample) // 500
-    return (float(sample[outliers]), float(sample[-1 - outliers])) if len(sample) else (0.0, 0.0)
+def extremes(ratings: Ratings) -> tuple[Array, Array]:
+    """Each user's lowest and highest rating."""
+    has_ratings = ratings.lengths > 0
+    lowest, highest = (per_user(combine, ratings, ratings.values)[has_ratings] for combine in (np.minimum, np.maximum))
+    return lowest, highest
+
+
+def measure_ends(lowest: Array, highest: Array) -> Ends:
+    """The range that a quorum of users reach, widened to any nearby value that several users witness."""
+    users = len(lowest)
+    if not users:
+        return Ends(0.0, 0.0, 0.0)
+    usual_low, usual_high = float(np.sort(lowest)[quorum(users) - 1]), float(np.sort(highest)[-quorum(users)])
+    if users < FEW_USERS:
+        witnesses, margin = 1, 4 * max(abs(usual_low), abs(usual_high), 1)
+    else:
+        witnesses, margin = max(3, users // USERS_PER_WITNESS), (usual_high - usual_low) / 4
+
+    # 1 and 0 are near any scale, and -1 is near a scale of thumbs, however seldom they are given.
+    ceiling = max(usual_high + margin, 1)
+    floor = min(usual_low - margin, 0 if usual_high > 1 else -1)
+    high = _outer_end(highest[highest <= ceiling], usual_high, witnesses)
+    low = 0.0 - _outer_end(-lowest[lowest >= floor], -usual_low, witnesses)
+    low = float(lowest[lowest >= 1].min(initial=low))  # the first to give one star needs no witness
+    return Ends(low, high, low if users < FEW_USERS else usual_low)
+
+
+def quorum(users: int) -> int:
+    """How many users it takes to make something usual."""
+    return min(users, 2) if users < FEW_USERS else max(3, math.ceil(QUORUM_SHARE * users))
+
+
+def on_scale(ratings: Ratings, scale: Scale) -> Ratings:
+    """A value off the scale counts as the nearest end. The twin of sql/common/_on_scale.sql."""
+    if not is_off_scale(ratings.values, scale).any():
+        return ratings
+    return replace(ratings, values=ratings.values.clip(scale.low, scale.high))
+
+
+def is_off_scale(values: Array, scale: Scale) -> Array:
+    return (values < scale.low) | (values > scale.high)
 
 
 def preferences(values: Array, scale: Scale) -> Array:
-    """The twin of sql/_preference.sql, which scores with what this trains."""
-    if scale.feedback == "implicit" or scale.preference_high <= scale.preference_low:
+    """How much each value counts as a like. The twin of sql/lists/_preference.sql."""
+    if scale.feedback == "implicit":
         return np.ones(len(values))
-    result = scale.preference_high - values
-    result /= scale.preference_high - scale.preference_low
-    np.square(result.clip(0, 1, out=result), out=result)
-    return np.subtract(1, result, out=result)
+    span = scale.preference_high - scale.preference_low
+    if span <= 0:
+        return (values >= scale.preference_high).astype(np.float64)
+    shortfall = ((scale.preference_high - values) / span).clip(0, 1)
+    return np.asarray(1 - shortfall**2)
 
 
-def _are_counts(values: Array) -> bool:
-    low, high = usual_ends(values)
-    skewed = high > max(low, 10) and np.mean(values <= low + (high - low) / 5) > 0.6
-    mostly_ones = low == 1 and high > 2 and len(values) >= 100 and np.mean(values == 1) > 0.6
-    return low >= 0 and bool(skewed or mostly_ones)
+def _outer_end(nearby: Array, usual: float, witnesses: int) -> float:
+    """`nearby` holds users' highest values. On a scale with no steps they all differ, and the largest is the end."""
+    has_steps = np.count_nonzero(nearby == usual) > 1
+    return float(np.sort(nearby)[-min(witnesses, len(nearby)) if has_steps else -1])
+
+
+def _are_counts(ratings: Ratings, low: float, high: float) -> bool:
+    def is_typical(marked: Array) -> bool:
+        shares = per_user(np.add, ratings, marked) / np.maximum(ratings.lengths, 1)
+        return bool(shares.mean() > 0.6)
+
+    values = ratings.values
+    is_skewed = high > max(low, 10) and is_typical(values <= low + (high - low) / 5)
+    is_mostly_ones = low == 1 and high > 2 and len(values) >= 100 and is_typical(values == 1)
+    return low >= 0 and (is_skewed or is_mostly_ones)

@@ -1,0 +1,66 @@
+"""Checks what callers pass, before anything is sent."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from numbers import Integral
+from typing import Any, TypedDict
+
+from itemcf_db.errors import ItemCFError
+from itemcf_db.ids import MAX_RATING, Id, IdType, to_ids
+
+
+class Filters(TypedDict, total=False):
+    include: Iterable[Id] | None
+    exclude: Iterable[Id] | None
+    tags: Iterable[str] | None
+    max_per_cluster: int | None
+    fill: bool
+    rank_by: str
+
+
+def for_list(n: int, filters: Filters, item_type: IdType) -> dict[str, Any]:
+    """The SQL function's arguments. Those left out keep its defaults."""
+    given = {name: _filter(name, value, item_type) for name, value in filters.items() if value is not None}
+    return {"n": count(n, "n")} | given
+
+
+def count(value: Any, name: str, least: int = 0) -> int:
+    if not isinstance(value, Integral) or not least <= int(value) < 2**31:
+        raise ItemCFError(f"{name} must be a whole number from {least} to 2,147,483,647, not {value!r}.")
+    return int(value)
+
+
+def number(value: Any, name: str) -> float:
+    try:
+        if abs(float(value)) <= MAX_RATING:
+            return float(value)
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise ItemCFError(f"The {name} must be a finite number, at most {MAX_RATING:g} in size, not {value!r}.")
+
+
+def moment(value: Any, name: str) -> datetime:
+    """A time with no zone is UTC."""
+    if not isinstance(value, datetime):
+        raise ItemCFError(f"{name} must be a datetime, not {value!r}.")
+    return value.replace(tzinfo=value.tzinfo or UTC)
+
+
+def scale(value: Any) -> tuple[float, float]:
+    ends = [number(end, "end of the scale") for end in value] if isinstance(value, Iterable) else []
+    if len(ends) != 2 or ends[0] >= ends[1]:
+        raise ItemCFError(f"The scale must be two numbers, lowest first, not {value!r}.")
+    return ends[0], ends[1]
+
+
+def _filter(name: str, value: Any, item_type: IdType) -> Any:
+    if name not in Filters.__annotations__:
+        raise ItemCFError(f"There is no filter {name!r}. The filters are: {', '.join(Filters.__annotations__)}.")
+    if name in ("include", "exclude"):
+        return to_ids(value, item_type, "item")
+    if name == "tags":
+        is_one = isinstance(value, str) or not isinstance(value, Iterable)
+        return [str(value)] if is_one else [str(tag) for tag in value]
+    if name == "max_per_cluster":
+        return count(value, name, least=1)
+    return value

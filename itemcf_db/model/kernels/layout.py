@@ -1,0 +1,99 @@
+"""The rating matrix, laid out for taking dot products between items.
+
+Items are numbered as rows, most rated first, and each user's entries are sorted by row. The products of
+one row with all earlier rows then come from the front of each rater's entries: half of the pairs, and
+mostly in cache.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from itemcf_db.arrays import Array, Ratings, offsets
+from itemcf_db.model.kernels.compiling import kernel
+
+NARROW_VALUES_FROM = 2_000_000  # ratings; below this, speed is no reason to give up 64-bit values
+
+
+class Matrix(NamedTuple):
+    """Who rated what, with no values."""
+
+    labels: Array  # the item in each row
+    costs: Array  # the pairs to be counted in each row
+    row_starts: Array  # each row's run in the next two
+    own_entries: Array  # per rater, where their entry for this row is
+    first_entries: Array  # per rater, where their entries begin
+    rows: Array  # each entry's row
+
+
+@dataclass(frozen=True)
+class Layout:
+    matrix: Matrix
+    row_of: Array
+    sources: Array
+    """Each entry's place among the ratings."""
+
+    def values(self, per_rating: Array, *, exact: bool = False) -> Array:
+        """One value per entry: per_rating[sources]."""
+        is_narrow = len(per_rating) >= NARROW_VALUES_FROM and not exact
+        entries = np.empty(len(per_rating), np.float32 if is_narrow else np.float64)
+        _gather(per_rating, self.sources, entries)
+        return entries
+
+    def reach(self) -> Array:
+        """For each item, a bound on its neighbours: the length of its raters' histories."""
+        first = self.matrix.first_entries
+        history_lengths = np.bincount(first)[first]
+        return np.diff(offsets(history_lengths)[self.matrix.row_starts])[self.row_of]
+
+
+def lay_out(ratings: Ratings, counts: Array, last: Array) -> Layout:
+    """Rows for the items that `last` marks come last, so that those rows hold every pair that involves them."""
+    labels = np.lexsort((-counts, last)).astype(np.int32)
+    row_of = np.argsort(labels).astype(np.int32)
+    row_starts = offsets(counts[labels])
+    rows, own, first, sources, costs = _sort_entries(ratings.starts, ratings.items, row_of, row_starts)
+    if len(labels) <= 2**16:
+        rows = rows.astype(np.uint16)
+    return Layout(Matrix(labels, costs, row_starts, own, first, rows), row_of, sources)
+
+
+@kernel
+def _sort_entries(
+    starts: Array, items: Array, row_of: Array, row_starts: Array
+) -> tuple[Array, Array, Array, Array, Array]:
+    """Two counting sorts: by row, and then back by user."""
+    own = np.empty(len(items), np.uint32)
+    first = np.empty(len(items), np.uint32)
+    rating_of, user_of = own, first  # the second sort overwrites these as it reads them, which saves two arrays
+    cursor = row_starts[:-1].copy()
+    for user in range(len(starts) - 1):
+        for rating in range(starts[user], starts[user + 1]):
+            row = row_of[items[rating]]
+            rating_of[cursor[row]] = rating
+            user_of[cursor[row]] = user
+            cursor[row] += 1
+
+    rows = np.empty(len(items), np.uint32)
+    sources = np.empty(len(items), np.uint32)
+    costs = np.zeros(len(row_of), np.int64)
+    cursor = starts[:-1].copy()
+    for row in range(len(row_of)):
+        for rater in range(row_starts[row], row_starts[row + 1]):
+            user = user_of[rater]
+            entry = cursor[user]
+            cursor[user] += 1
+            rows[entry] = row
+            sources[entry] = rating_of[rater]
+            own[rater] = entry
+            first[rater] = starts[user]
+            costs[row] += entry - starts[user] + 1
+    return rows, own, first, sources, costs
+
+
+@kernel
+def _gather(values: Array, places: Array, gathered: Array) -> None:
+    """gathered[:] = values[places], without NumPy's 64-bit copies of the places and of the result."""
+    for at in range(len(places)):
+        gathered[at] = values[places[at]]

@@ -1,0 +1,14 @@
+CREATE OR REPLACE FUNCTION {schema}.recommend(
+    user_id {schema}.user_key, n int DEFAULT 10,
+    include {schema}.item_key[] DEFAULT NULL, exclude {schema}.item_key[] DEFAULT NULL, tags text[] DEFAULT NULL,
+    max_per_cluster int DEFAULT NULL, fill boolean DEFAULT true, rank_by text DEFAULT 'relevance'
+)
+RETURNS SETOF {schema}.recommendation
+LANGUAGE sql STABLE PARALLEL SAFE
+AS $$
+    SELECT * FROM {schema}._recommend(
+        user_id, NULL, NULL, (n, include, exclude, tags, max_per_cluster)::{schema}.list_filters, fill, rank_by)
+$$;
+
+COMMENT ON FUNCTION {schema}.recommend IS
+    'The n best items that this user has not rated. Filters apply before the limit.';

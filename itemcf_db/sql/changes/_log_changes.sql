@@ -1,0 +1,63 @@
+-- Notes each changed rating in the writer's own transaction, so a change is seen exactly when it commits.
+-- Writers only append, and so wait neither for a build nor for each other.
+CREATE OR REPLACE FUNCTION {schema}._log_changes()
+RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER
+SET search_path = pg_catalog, pg_temp
+SET jit = off
+AS $$
+DECLARE
+    log_limit CONSTANT int := 50000;
+    fold_every CONSTANT int := 10000;
+    changed bigint;
+    first_id bigint;
+    last_id bigint;
+    users {schema}.user_key[];
+    items {schema}.item_key[];
+BEGIN
+    IF TG_OP = 'INSERT' THEN
+        SELECT count(*) INTO changed FROM new_rows;
+        SELECT array_agg(user_id), array_agg(item_id) INTO users, items FROM new_rows WHERE changed <= log_limit;
+    ELSIF TG_OP = 'DELETE' THEN
+        SELECT count(*) INTO changed FROM old_rows;
+        SELECT array_agg(user_id), array_agg(item_id) INTO users, items FROM old_rows WHERE changed <= log_limit;
+    ELSIF TG_OP = 'UPDATE' THEN
+        -- Set operations, since a join planned for one row would be reused for a million.
+        WITH pairs AS (
+            SELECT DISTINCT user_id, item_id
+            FROM (SELECT user_id, item_id, rating FROM old_rows
+                  UNION ALL SELECT user_id, item_id, rating FROM new_rows) versions
+            GROUP BY user_id, item_id, rating HAVING count(*) = 1
+        )
+        SELECT (SELECT count(*) FROM pairs), array_agg(user_id), array_agg(item_id) INTO changed, users, items
+        FROM (SELECT * FROM pairs LIMIT log_limit) listed;
+    ELSE
+        SELECT greatest(1, (SELECT sum(s.ratings) FROM {schema}.item_stats s)) INTO changed;
+    END IF;
+
+    IF changed = 0 THEN
+        RETURN NULL;
+    ELSIF changed > log_limit OR TG_OP = 'TRUNCATE' THEN
+        INSERT INTO {schema}.changes (ratings) VALUES (changed);
+        RETURN NULL;
+    END IF;
+    WITH logged AS (
+        INSERT INTO {schema}.changes (user_id, item_id) SELECT unnest(users), unnest(items) RETURNING change_id
+    )
+    SELECT min(change_id), max(change_id) INTO first_id, last_id FROM logged;
+    -- Reading the log is slow while an old snapshot keeps its dead rows, so only one writer in many looks.
+    IF last_id / fold_every > (first_id - 1) / fold_every THEN
+        PERFORM {schema}._fold_changes(log_limit);
+    END IF;
+    RETURN NULL;
+END
+$$;
+
+CREATE OR REPLACE TRIGGER log_inserts AFTER INSERT ON {schema}.ratings
+    REFERENCING NEW TABLE AS new_rows EXECUTE FUNCTION {schema}._log_changes();
+CREATE OR REPLACE TRIGGER log_updates AFTER UPDATE ON {schema}.ratings
+    REFERENCING OLD TABLE AS old_rows NEW TABLE AS new_rows EXECUTE FUNCTION {schema}._log_changes();
+CREATE OR REPLACE TRIGGER log_deletes AFTER DELETE ON {schema}.ratings
+    REFERENCING OLD TABLE AS old_rows EXECUTE FUNCTION {schema}._log_changes();
+CREATE OR REPLACE TRIGGER log_truncates AFTER TRUNCATE ON {schema}.ratings
+    EXECUTE FUNCTION {schema}._log_changes();

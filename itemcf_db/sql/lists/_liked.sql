@@ -1,0 +1,22 @@
+-- Everything that someone has rated, and the liked items that make their list, with the preference for each.
+-- Of a longer history, only the 400 best liked count, the most recent first among equals.
+CREATE OR REPLACE FUNCTION {schema}._liked(
+    model {schema}.model, rater {schema}.user_key, basket {schema}.item_key[], basket_ratings float8[],
+    OUT rated {schema}.item_key[], OUT item_ids {schema}.item_key[], OUT preferences float8[]
+)
+LANGUAGE plpgsql STABLE PARALLEL SAFE
+AS $$
+BEGIN
+    SELECT array_agg(h.item_id), array_agg(h.item_id) FILTER (WHERE h.preference > 0),
+           array_agg(h.preference) FILTER (WHERE h.preference > 0)
+    INTO rated, item_ids, preferences
+    FROM (SELECT item_id, {schema}._preference(model, rating) AS preference
+          FROM {schema}._history(rater, basket, basket_ratings) OFFSET 0) h;
+    IF cardinality(item_ids) > 400 THEN
+        SELECT array_agg(best.item_id), array_agg(best.preference) INTO item_ids, preferences
+        FROM (SELECT item_id, {schema}._preference(model, rating) AS preference
+              FROM {schema}._history(rater, basket, basket_ratings)
+              ORDER BY preference DESC, rated_at DESC NULLS LAST, item_id LIMIT 400) best;
+    END IF;
+END
+$$;

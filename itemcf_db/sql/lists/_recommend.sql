@@ -1,0 +1,48 @@
+-- A list: the best candidates that pass the filters, and then the fill.
+CREATE OR REPLACE FUNCTION {schema}._recommend(
+    rater {schema}.user_key, basket {schema}.item_key[], basket_ratings float8[],
+    filters {schema}.list_filters, fill boolean, rank_by text
+)
+RETURNS SETOF {schema}.recommendation
+LANGUAGE plpgsql STABLE PARALLEL SAFE COST 50000 ROWS 10
+SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_generic_plan
+SET enable_seqscan = off
+SET enable_bitmapscan = off
+SET enable_mergejoin = off
+SET jit = off
+AS $$
+DECLARE
+    model {schema}.model := {schema}._model(needs_ratings => rank_by = 'rating');
+    liked record := {schema}._liked(model, rater, basket, basket_ratings);
+    depth int := {schema}._depth(filters);
+    terms record;
+    candidates refcursor;
+    picks {schema}.recommendation[];
+BEGIN
+    filters.exclude := array_remove(filters.exclude, NULL) || liked.rated;
+    IF rank_by = 'relevance' THEN
+        OPEN candidates NO SCROLL FOR
+        SELECT c.item_id, c.score, c.source
+        FROM {schema}._relevant_candidates(model, liked.item_ids, liked.preferences, filters) c
+        ORDER BY c.score DESC, c.item_id LIMIT depth;
+    ELSIF rank_by = 'rating' THEN
+        terms := {schema}._user_terms(model, rater, basket, basket_ratings);
+        OPEN candidates NO SCROLL FOR
+        SELECT s.item_id, p.rating, p.source
+        FROM {schema}.item_stats s, {schema}._if_allowed(s.item_id, filters),
+             {schema}._prediction(model, rater, basket, basket_ratings, terms.baseline, terms.center, s.item_id) p
+        WHERE fill IS NOT FALSE OR p.neighbors > 0
+        ORDER BY p.unclipped DESC, s.item_id LIMIT depth;
+    ELSE
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('rank_by must be relevance or rating, not %L.', rank_by);
+    END IF;
+    picks := {schema}._take(candidates, filters, depth IS NULL, picks);
+
+    IF rank_by = 'relevance' AND fill IS NOT FALSE AND cardinality(picks) < filters.n THEN
+        picks := {schema}._fill(picks, {schema}._shunned(model, rater, basket, basket_ratings), filters);
+    END IF;
+    RETURN QUERY SELECT * FROM unnest(picks);
+END
+$$;

@@ -1,0 +1,17 @@
+-- The close neighbours of the items that someone disliked. In the fill they go last, however popular they are.
+CREATE OR REPLACE FUNCTION {schema}._shunned(
+    model {schema}.model, rater {schema}.user_key, basket {schema}.item_key[], basket_ratings float8[]
+)
+RETURNS {schema}.item_key[]
+LANGUAGE plpgsql STABLE PARALLEL SAFE
+AS $$
+BEGIN
+    RETURN ARRAY(
+        SELECT near.id
+        FROM {schema}._history(rater, basket, basket_ratings) h
+        JOIN {schema}.weight_lists list USING (item_id),
+             unnest(list.neighbor_ids[:10], list.weights[:10]) near(id, weight)
+        WHERE {schema}._preference(model, h.rating) = 0 AND near.weight > 0
+    );
+END
+$$;

@@ -1,0 +1,38 @@
+-- Filters that cost a look-up: reads candidates best first, and adds those that pass to `picks` until there are n.
+CREATE OR REPLACE FUNCTION {schema}._take(
+    candidates refcursor, filters {schema}.list_filters, must_check boolean, picks {schema}.recommendation[]
+)
+RETURNS {schema}.recommendation[]
+LANGUAGE plpgsql STABLE PARALLEL SAFE
+AS $$
+DECLARE
+    pick {schema}.recommendation;
+    taken {schema}.recommendation[] := coalesce(picks, ARRAY[]::{schema}.recommendation[]);
+    taken_clusters int[];
+    cluster int;
+BEGIN
+    IF filters.max_per_cluster IS NOT NULL THEN
+        taken_clusters := ARRAY(SELECT c.cluster_id FROM unnest(taken) JOIN {schema}.item_clusters c USING (item_id));
+    END IF;
+    WHILE cardinality(taken) < filters.n LOOP
+        FETCH candidates INTO pick.item_id, pick.score, pick.source;
+        EXIT WHEN NOT FOUND;
+        IF must_check THEN
+            CONTINUE WHEN NOT coalesce(
+                (SELECT i.available AND (filters.tags IS NULL OR i.tags && filters.tags)
+                 FROM {schema}.items i WHERE i.item_id = pick.item_id),
+                filters.tags IS NULL
+            );
+        END IF;
+        IF filters.max_per_cluster IS NOT NULL THEN
+            SELECT c.cluster_id INTO cluster FROM {schema}.item_clusters c WHERE c.item_id = pick.item_id;
+            CONTINUE WHEN cardinality(array_positions(taken_clusters, cluster)) >= filters.max_per_cluster;
+            taken_clusters := array_append(taken_clusters, cluster);
+        END IF;
+        pick.rank := cardinality(taken) + 1;
+        taken := array_append(taken, pick);
+    END LOOP;
+    CLOSE candidates;
+    RETURN taken;
+END
+$$;

@@ -1,0 +1,1 @@
+"""What an application runs on each request, as SQLAlchemy statements that know no connection."""

@@ -1,0 +1,70 @@
+"""Questions to the SQL functions, as statements that any SQLAlchemy connection, sync or async, can run.
+
+No score is worked out in Python. Each statement is built once, and takes its values by name.
+"""
+
+from functools import cached_property
+from typing import Any
+
+from sqlalchemy import Executable, Integer, ScalarSelect, bindparam, cast, column, func, select, true
+from sqlalchemy.sql.selectable import NamedFromClause
+
+from itemcf_db.functions import Functions, SqlFunction
+from itemcf_db.tables import Tables, array_of
+
+
+class Answers:
+    def __init__(self, tables: Tables, functions: Functions) -> None:
+        self._tables = tables
+        self._functions = functions
+        self._built: dict[tuple[Any, ...], Executable] = {}
+
+    @cached_property
+    def predict(self) -> Executable:
+        return select(_call(self._functions.predict_detail, ("user_id", "item_id")))
+
+    @cached_property
+    def predict_many(self) -> Executable:
+        """Takes the arrays user_ids, item_ids and places. Gives each place with its prediction, in any order."""
+        types: dict[str, Any] = {"user_id": self._tables.user_key, "item_id": self._tables.item_key, "place": Integer}
+        arrays = [cast(bindparam(f"{name}s"), array_of(kind)) for name, kind in types.items()]
+        columns = [column(name, kind) for name, kind in types.items()]
+        pairs = func.unnest(*arrays).table_valued(*columns).render_derived("pairs")
+        asked = (
+            select(
+                pairs.c.user_id,
+                func.array_agg(pairs.c.item_id).label("item_ids"),
+                func.array_agg(pairs.c.place).label("places"),
+            )
+            .group_by(pairs.c.user_id)
+            .subquery("asked")
+        )
+        found = self._functions.predict_items(user_id=asked.c.user_id, item_ids=asked.c.item_ids)
+        answer = asked.c.places[found.c.place], found.c.rating, found.c.source, found.c.neighbors
+        return select(*answer).select_from(asked.join(found, true()))
+
+    def titled(self, function: SqlFunction, arguments: tuple[str, ...]) -> Executable:
+        """The function's rows, each with its item's title."""
+        key = function.name, *arguments
+        if key not in self._built:
+            found = _call(function, arguments)
+            self._built[key] = select(found, self._title(found))
+        return self._built[key]
+
+    def lists_of_users(self, arguments: tuple[str, ...]) -> Executable:
+        """Takes the array user_ids. Gives a user id, and then a row as from `titled`."""
+        key = "lists of users", *arguments
+        if key not in self._built:
+            user_ids = cast(bindparam("user_ids"), array_of(self._tables.user_key))
+            users = func.unnest(user_ids).table_valued("user_id").render_derived("users")
+            found = _call(self._functions.recommend, arguments, user_id=users.c.user_id)
+            self._built[key] = select(users.c.user_id, found, self._title(found)).select_from(users.join(found, true()))
+        return self._built[key]
+
+    def _title(self, rows: NamedFromClause) -> ScalarSelect[Any]:
+        items = self._tables.items
+        return select(items.c.title).where(items.c.item_id == rows.c.item_id).scalar_subquery()
+
+
+def _call(function: SqlFunction, arguments: tuple[str, ...], **others: Any) -> NamedFromClause:
+    return function(**others, **{name: bindparam(name) for name in arguments})

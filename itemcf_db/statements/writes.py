@@ -1,0 +1,42 @@
+"""Single changes to the ratings, as statements that any SQLAlchemy connection can run."""
+
+from functools import cached_property
+from typing import Any
+
+from sqlalchemy import Executable, bindparam, delete, func, select
+from sqlalchemy.dialects.postgresql import insert
+
+from itemcf_db.functions import Functions
+from itemcf_db.tables import TIME, Tables
+
+
+class Writes:
+    """Each statement returns a row for what it did, and is safe to send twice."""
+
+    def __init__(self, tables: Tables, functions: Functions) -> None:
+        self._ratings = tables.ratings
+        self._functions = functions
+
+    @cached_property
+    def rate(self) -> Executable:
+        values: dict[str, Any] = {
+            "user_id": bindparam("user"),
+            "item_id": bindparam("item"),
+            "rating": bindparam("value"),
+            "rated_at": func.coalesce(bindparam("time", type_=TIME), func.now()),
+        }
+        new = insert(self._ratings).values(values)
+        return new.on_conflict_do_update(
+            index_elements=["user_id", "item_id"],
+            set_={"rating": new.excluded.rating, "rated_at": new.excluded.rated_at},
+        ).returning(self._ratings.c.rating)
+
+    @cached_property
+    def unrate(self) -> Executable:
+        columns = self._ratings.c
+        pair = columns.user_id == bindparam("user"), columns.item_id == bindparam("item")
+        return delete(self._ratings).where(*pair).returning(columns.rating)
+
+    @cached_property
+    def forget_user(self) -> Executable:
+        return select(self._functions.forget_user(rater=bindparam("user")))

@@ -1,0 +1,1 @@
+"""Reaching PostgreSQL: addresses, the pool, sessions, errors and the binary format."""

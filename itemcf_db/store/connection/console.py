@@ -1,0 +1,34 @@
+"""The user's own SQL."""
+
+import os
+import shutil
+from typing import NoReturn
+
+from psycopg import sql
+from psycopg.conninfo import make_conninfo
+from psycopg.types.numeric import FloatLoader
+
+from itemcf_db import address, server
+from itemcf_db.store.connection.database import PING, Database
+from itemcf_db.store.connection.session import Row
+
+
+def run_query(database: Database, query: str) -> tuple[list[str], list[Row], str]:
+    """The last statement's column names, rows and status."""
+    with database.own_session() as session:
+        session.driver.adapters.register_loader("numeric", FloatLoader)
+        cursor = session.run("{query}", query=sql.SQL(query))
+        while cursor.nextset():
+            pass
+        names = [column.name for column in cursor.description or ()]
+        return names, cursor.fetchall() if names else [], cursor.statusmessage or ""
+
+
+def become_psql(database: Database) -> NoReturn:
+    database.fetch(PING)  # starts the private server, or explains what is wrong
+    database.close()
+    parameters = address.parse_url(str(database.url or server.private.PrivateServer().url))
+    # Every user of the machine can read a command line, so the password goes by the environment.
+    secret = {"PGPASSWORD": parameters.pop("password")} if "password" in parameters else {}
+    psql = shutil.which("psql") or str(server.programs.find() / "psql")
+    os.execve(psql, [psql, make_conninfo(**parameters)], os.environ | secret)

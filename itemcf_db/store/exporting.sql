@@ -1,0 +1,27 @@
+-- name: plain_output
+SET LOCAL timezone = 'UTC';
+SET LOCAL datestyle = 'ISO';
+SET LOCAL extra_float_digits = 1;
+
+-- name: copy_out
+COPY (SELECT {values} FROM {schema}.{relation} r {order}) TO STDOUT (FORMAT csv);
+
+-- name: no_formula
+CASE WHEN {text} ~ {formula} THEN '''' || {text} ELSE {text} END;
+
+-- name: parse_name
+SELECT parse_ident($1);
+
+-- name: exists
+SELECT to_regclass($1) IS NOT NULL;
+
+-- name: create_lists
+CREATE TABLE {table} ({columns});
+ALTER TABLE {table} REPLICA IDENTITY FULL;  -- or a publication FOR ALL TABLES would refuse to empty it
+
+-- name: empty_lists
+SELECT {columns} FROM {table} LIMIT 0;  -- only a table of lists is emptied
+DELETE FROM {table};
+
+-- name: copy_lists
+COPY {table} ({columns}) FROM STDIN;

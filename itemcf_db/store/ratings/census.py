@@ -1,0 +1,45 @@
+"""How many ratings there are, and whose."""
+
+from typing import NamedTuple
+
+from psycopg import sql
+
+from itemcf_db.ids import Id
+from itemcf_db.store.connection import sql_files
+from itemcf_db.store.connection.session import Session
+
+SQL = sql_files.beside(__file__)
+
+
+class Counts(NamedTuple):
+    ratings: int
+    users: int
+    items: int
+    off_scale: int
+
+
+def count(session: Session, low: float, high: float) -> Counts:
+    users, items = (session.compose(SQL["distinct"], column=sql.Identifier(name)) for name in ("user_id", "item_id"))
+    return Counts(*session.run(SQL["count"], low, high, users=users, items=items).fetchall()[0])
+
+
+def all_users(session: Session) -> list[Id]:
+    return [user_id for (user_id,) in session.run(SQL["distinct"], column=sql.Identifier("user_id"))]
+
+
+def estimated_ratings(session: Session) -> float:
+    """As of the table's last ANALYZE or VACUUM."""
+    return float(session.one(SQL["estimate"], session.name_of(session.tables.ratings)))
+
+
+def is_in_use(session: Session) -> bool:
+    """Whether there are ratings or a model."""
+    with session.transaction() as looking:
+        found = bool(session.one(SQL["is_in_use"]))
+        looking.rollback()  # lets go of the table
+    return found
+
+
+def has_more_than_events(session: Session) -> bool:
+    """Judged on a sample: an event is a rating of 1."""
+    return bool(session.one(SQL["has_more_than_events"]))

@@ -1,0 +1,12 @@
+"""Making, upgrading and dropping a schema, and who may use it."""
+
+from typing import TYPE_CHECKING
+
+from itemcf_db import lazy
+
+__all__ = ["migrate"]
+
+if TYPE_CHECKING:
+    from itemcf_db.store.schema import migrate
+else:
+    __getattr__ = lazy.submodules(__name__)

@@ -1,0 +1,46 @@
+-- name: privileges
+-- Each of our objects, with what others than its owner hold on it. A NULL role with a privilege is PUBLIC.
+WITH tables AS (
+    SELECT oid FROM pg_class WHERE relnamespace = to_regnamespace(quote_ident($1)) AND relname = ANY ($2::name[])
+), ours AS (
+    SELECT oid, relname AS name, CASE relkind WHEN 'S' THEN 'sequence' ELSE 'table' END AS kind,
+           'TABLE ' || oid::regclass AS target, relowner AS owner, relacl AS acl
+    FROM pg_class
+    WHERE oid IN (TABLE tables)
+       OR relkind = 'S' AND oid IN (SELECT objid FROM pg_depend WHERE refobjid IN (TABLE tables) AND deptype = 'i')
+    UNION ALL
+    SELECT oid, proname, CASE WHEN prosecdef THEN 'privileged function' ELSE 'function' END,
+           'FUNCTION ' || oid::regprocedure, proowner, coalesce(proacl, acldefault('f', proowner))
+    FROM pg_proc WHERE pronamespace = to_regnamespace(quote_ident($1)) AND proname = ANY ($2::name[])
+)
+SELECT oid, name, kind, target,
+       (SELECT coalesce(json_agg(json_build_array(rolname, privilege_type, is_grantable)), '[]')
+        FROM aclexplode(acl) LEFT JOIN pg_roles ON pg_roles.oid = grantee WHERE grantee <> owner)
+FROM ours;
+
+-- name: let_in_by_defaults
+-- Roles that default privileges allowed to empty our tables. `grant` never gives that right.
+SELECT DISTINCT rolname
+FROM pg_class builds
+JOIN pg_default_acl ON defaclrole = relowner AND defaclnamespace IN (0, relnamespace) AND defaclobjtype = 'r',
+     LATERAL (SELECT grantee, privilege_type FROM aclexplode(relacl)
+              INTERSECT SELECT grantee, privilege_type FROM aclexplode(defaclacl)) held
+     LEFT JOIN pg_roles ON pg_roles.oid = grantee
+WHERE builds.oid = to_regclass($1) AND privilege_type = 'TRUNCATE' AND grantee <> relowner;
+
+-- name: role_exists
+SELECT true FROM pg_roles WHERE rolname = $1;
+
+-- name: grant_read
+GRANT USAGE ON SCHEMA {schema} TO {role};
+GRANT SELECT ON {tables} TO {role};
+
+-- name: grant_write
+GRANT INSERT, UPDATE, DELETE ON {schema}.ratings, {schema}.items TO {role};
+GRANT EXECUTE ON FUNCTION {schema}._forget_user TO {role};
+
+-- name: grant
+GRANT {privilege} ON {target} TO {role} {option};
+
+-- name: revoke
+REVOKE ALL ON {target} FROM {role} CASCADE;

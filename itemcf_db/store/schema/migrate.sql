@@ -1,0 +1,29 @@
+-- name: schema_exists
+SELECT to_regnamespace(quote_ident($1)) IS NOT NULL;
+
+-- name: create_schema
+CREATE SCHEMA {schema};
+
+-- name: enter_schema
+-- Revisions leave their names unqualified.
+SELECT set_config('search_path', quote_ident($1), true);
+
+-- name: drop_schema
+DROP SCHEMA {schema};
+
+-- name: users_relations
+SELECT relname FROM pg_class WHERE relnamespace = to_regnamespace(quote_ident($1)) AND relkind ~ '[rvmp]' ORDER BY 1;
+
+-- name: set_items_aside
+LOCK {schema}.items, {schema}.ratings;
+CREATE TEMP TABLE itemcf_kept ON COMMIT DROP AS SELECT item_id::text, title, tags, available FROM {schema}.items;
+
+-- name: put_items_back
+INSERT INTO {schema}.items SELECT item_id::{schema}.item_key, title, tags, available FROM pg_temp.itemcf_kept;
+
+-- name: declare_scale
+-- NOT VALID: ratings that are already off the scale stay stored, and the table is not read under the lock.
+ALTER TABLE {schema}.ratings DROP CONSTRAINT IF EXISTS rating_is_on_the_scale,
+    ADD CONSTRAINT rating_is_on_the_scale CHECK (rating BETWEEN {low} AND {high}) NOT VALID;
+UPDATE {schema}.setup SET low = {low}, high = {high};
+INSERT INTO {schema}.changes (ratings) SELECT 0 FROM {schema}.model;

@@ -1,0 +1,143 @@
+"""One schema's tables and views, as SQLAlchemy objects. The migrations make them, and a test holds the two alike."""
+
+from typing import Any
+
+from sqlalchemy import REAL, BigInteger, Boolean, Column, DateTime, Double, Integer, MetaData, String, Table, Text
+from sqlalchemy.dialects.postgresql import ARRAY, JSONB, REGCLASS
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import TypeCompiler
+from sqlalchemy.types import UserDefinedType
+
+VERSION_TABLE = "itemcf_version"
+TIME = DateTime(timezone=True)
+
+
+class OwnType(UserDefinedType[Any]):
+    """A type in our schema, such as the domain `item_key`. Its values pass through as they are."""
+
+    cache_ok = True
+
+    def __init__(self, schema: str, name: str) -> None:
+        self.schema = schema
+        self.name = name
+
+
+@compiles(OwnType)
+def _qualified_name(own: OwnType, compiler: TypeCompiler, **_: Any) -> str:
+    return f"{compiler.dialect.identifier_preparer.quote_identifier(own.schema)}.{own.name}"
+
+
+def array_of(element: Any) -> ARRAY[Any]:
+    return ARRAY(element, dimensions=1)
+
+
+def _key(name: str, kind: Any) -> Column[Any]:
+    return Column(name, kind, primary_key=True, autoincrement=False)
+
+
+def _serial(name: str) -> Column[Any]:
+    return Column(name, BigInteger, primary_key=True)
+
+
+def _required(**kinds: Any) -> list[Column[Any]]:
+    return [Column(name, kind, nullable=False) for name, kind in kinds.items()]
+
+
+def _optional(**kinds: Any) -> list[Column[Any]]:
+    return [Column(name, kind) for name, kind in kinds.items()]
+
+
+def _only_row() -> Column[Any]:
+    return Column("only_row", Boolean, primary_key=True, server_default="true")
+
+
+class Tables:
+    """`\\d+` in psql explains each table and the columns that need it."""
+
+    def __init__(self, schema: str) -> None:
+        self.metadata = MetaData(schema=schema)
+        self.user_key = user = OwnType(schema, "user_key")
+        self.item_key = item = OwnType(schema, "item_key")
+
+        def table(name: str, *columns: Column[Any]) -> Table:
+            return Table(name, self.metadata, *columns)
+
+        # What users write
+        self.ratings = table(
+            "ratings", _key("user_id", user), _key("item_id", item), *_required(rating=Double), Column("rated_at", TIME)
+        )
+        self.items = table(
+            "items", _key("item_id", item), Column("title", Text), *_required(tags=array_of(Text), available=Boolean)
+        )
+
+        # The model
+        self.model = table(
+            "model",
+            _only_row(),
+            *_required(feedback=Text, centering=Text, estimator=Text, damping=Double, score_budget=Integer),
+            *_required(global_mean=Double, low=Double, high=Double, preference_low=Double, preference_high=Double),
+            *_required(drift=BigInteger, requested=JSONB),
+            *_optional(neighbors=Integer, longest_history=Integer),
+        )
+        self.item_stats = table(
+            "item_stats",
+            _key("item_id", item),
+            *_required(ratings=Integer, popularity=Double, bias=Double, center=Double, norm=Double, residual=Double),
+            *_required(similarity_floor=Double, weight_floor=Double, provisional=Boolean, deferred=Integer),
+        )
+        self.user_stats = table(
+            "user_stats",
+            _key("user_id", user),
+            *_required(ratings=Integer, mean=Double, bias=Double, off_scale=Integer),
+            *_optional(lowest=Double, highest=Double),
+        )
+        self.item_clusters = table("item_clusters", _key("item_id", item), *_required(cluster_id=Integer))
+        self.similarity_lists = table(
+            "similarity_lists",
+            _key("item_id", item),
+            *_required(neighbor_ids=array_of(item), similarities=array_of(REAL), supports=array_of(Integer)),
+            *_optional(intercepts=array_of(REAL), slopes=array_of(REAL)),
+        )
+        self.weight_lists = table(
+            "weight_lists", _key("item_id", item), *_required(neighbor_ids=array_of(item), weights=array_of(REAL))
+        )
+
+        self.fitted = self.similarity_lists, self.weight_lists, self.item_stats, self.item_clusters, self.user_stats
+        """The tables that a build replaces."""
+
+        # Views of the lists, with one row per pair
+        self.item_similarities = table(
+            "item_similarities", *_optional(item_id=item, neighbor_id=item, similarity=REAL, support=Integer)
+        )
+        self.item_weights = table("item_weights", *_optional(item_id=item, neighbor_id=item, weight=REAL))
+
+        # What waits for a refresh, and how the runs went
+        self.changes = table(
+            "changes",
+            _serial("change_id"),
+            *_optional(user_id=user, item_id=item),
+            *_required(ratings=BigInteger, changed_at=TIME),
+        )
+        self.forgettings = table("forgettings", _serial("forgetting_id"), *_required(user_id=user, forgotten_at=TIME))
+        self.builds = table(
+            "builds",
+            _serial("build_id"),
+            *_required(kind=Text, finished_at=TIME, settings=JSONB, seconds=JSONB),
+            *_required(ratings=BigInteger, users=BigInteger, items=BigInteger),
+            *_required(changes=BigInteger, recomputed_items=BigInteger),
+            Column("reason", Text),
+        )
+        self.last_failure = table("last_failure", _only_row(), *_required(failed_at=TIME, message=Text))
+
+        # Following
+        self.followed = table("followed", _only_row(), *_required(source=REGCLASS, copied=Boolean))
+        self.followed_rows = table(
+            "followed_rows",
+            *_optional(user_id=user, item_id=item, rating=Double, rated_at=TIME),
+            *_required(copies=BigInteger, arrival=BigInteger),
+        )
+        self.follow_backlog = table("follow_backlog", *_required(change=OwnType(schema, "followed_change")))
+
+        # The schema itself
+        self.setup = table("setup", _only_row(), *_optional(low=Double, high=Double), *_required(guessed=Boolean))
+        self.version = table(VERSION_TABLE, _key("version_num", String))

@@ -1,0 +1,218 @@
+"""What the released commit stored opens whole. released/ holds its dump, and the answers that it gave."""
+
+import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import astuple
+from pathlib import Path
+from types import SimpleNamespace
+
+import psycopg
+import pytest
+from psycopg import sql as compose
+from support import answers, eventually, run_program, working
+
+from itemcf_db import ItemCFError, Recommender
+from itemcf_db.store.connection.database import Database
+from itemcf_db.store.schema import changing, definitions, shape
+
+RELEASED = Path(__file__).parent / "released"
+ANSWERS = json.loads((RELEASED / "0001.json").read_text())
+PICKS = "SELECT * FROM reports.picks ORDER BY 1, 2"
+COLUMNS = """SELECT table_name, array_agg(column_name::text) FROM information_schema.columns
+             WHERE table_schema = 'itemcf' AND table_name <> 'itemcf_version' GROUP BY 1"""
+LAYOUT = """
+SELECT attrelid::regclass::text, attname, format_type(atttypid, NULL) || attnotnull FROM pg_attribute, pg_class c
+WHERE c.oid = attrelid AND relnamespace = 'itemcf'::regnamespace AND attnum > 0 AND NOT attisdropped
+UNION ALL SELECT 'function', proname, pg_get_functiondef(oid) FROM pg_proc
+WHERE pronamespace = 'itemcf'::regnamespace AND proname !~ '_arguments$' ORDER BY 1, 2"""
+
+
+@pytest.fixture(scope="module")
+def restored(url):
+    """A database to copy, restored from the dump."""
+    with psycopg.connect(url, autocommit=True) as admin:
+        admin.execute("CREATE ROLE old_owner LOGIN; CREATE ROLE old_analyst LOGIN; CREATE ROLE old_app LOGIN")
+        admin.execute("CREATE DATABASE released")
+    target = url.replace("/postgres?", "/released?")
+    run_program("psql", "-X", "-v", "ON_ERROR_STOP=1", "-d", target, "-f", RELEASED / "0001.sql")
+    return "released"
+
+
+@pytest.fixture
+def old(restored, new_database):
+    url, admin = new_database(f"TEMPLATE {restored}")
+    urls = {who: url.replace("itemcf@", f"old_{who}@") for who in ("owner", "analyst", "app")}
+    clients = {who: Recommender(address) for who, address in urls.items()}
+    yield SimpleNamespace(url=url, urls=urls, admin=admin, **clients)
+    for client in clients.values():
+        client.close()
+
+
+def revision(old):
+    return old.admin.execute("TABLE itemcf.itemcf_version").fetchone()[0]
+
+
+def plain(value):
+    return json.loads(json.dumps(value, default=astuple))
+
+
+def asked(rec):
+    """The questions of released/make_0001.py."""
+    return plain(
+        {
+            "predict": [rec.predict(user, "film 2") for user in range(1, 42)],
+            "recommend": [rec.recommend(user, 20) for user in (1, 2, 3, 100, 999)],
+            "recommend_for": rec.recommend_for(["film 1", "film 4"]),
+            "similar_items": rec.similar_items("film 2"),
+            "explain_recommendation": rec.explain_recommendation(1, rec.recommend(1)[0].item_id),
+            "picks": ANSWERS["picks"],
+        }
+    )
+
+
+def test_every_row_is_there(old):
+    def rows():
+        query = compose.SQL("SELECT r::text FROM (SELECT {} FROM itemcf.{}) r ORDER BY 1")
+        return {
+            table: old.admin.execute(
+                query.format(compose.SQL(", ").join(map(compose.Identifier, names)), compose.Identifier(table))
+            ).fetchall()
+            for table, names in columns
+        }
+
+    columns = old.admin.execute(COLUMNS).fetchall()
+    before = rows()
+    assert (old.owner.status().pending_changes, revision(old)) == (2, shape.head())
+    assert rows() == before and all(before.values())
+
+
+def test_the_old_model_gives_the_same_answers(old):
+    assert (asked(old.owner), revision(old)) == (ANSWERS, shape.head())
+
+
+def test_an_upgraded_schema_is_laid_out_as_a_new_one(old, new_database):
+    url, fresh = new_database()
+    Recommender(url).init(item_type="text")
+    old.owner.status()
+    assert old.admin.execute(LAYOUT).fetchall() == fresh.execute(LAYOUT).fetchall()
+
+
+def test_pending_changes_are_taken_in(old):
+    done = old.owner.refresh(auto_build=False)
+    assert (done.ratings, done.items, done.settings["stored_neighbors"]) == (422, 26, 8)
+    assert (old.owner.status().pending_changes, old.owner.status().problems) == (0, [])
+
+
+@pytest.mark.parametrize("by_superuser", [False, True])
+def test_the_grants_hold(old, by_superuser):
+    (Recommender(old.url) if by_superuser else old.owner).status()
+    assert (asked(old.analyst), old.analyst.status().ratings) == (ANSWERS, 421)
+    old.app.rate(1, "film 3", 2)
+    assert old.app.forget_user(5) == 10
+    with pytest.raises(ItemCFError, match="permission denied"):
+        old.analyst.forget_user(6)
+    assert old.owner.build().users == 44
+
+
+def test_following_goes_on(old):
+    old.owner.status()
+    with psycopg.connect(old.urls["app"]) as application:
+        application.execute(
+            "INSERT INTO public.orders VALUES (500, 'film 1', 5); DELETE FROM orders WHERE customer = 100"
+        )
+    users = old.admin.execute("SELECT DISTINCT user_id FROM itemcf.ratings WHERE user_id >= 100 ORDER BY 1").fetchall()
+    assert (users, old.owner.status().unusable_rows) == ([(101,), (102,), (103,), (104,), (500,)], 1)
+
+
+def test_the_application_writes_on_through_the_upgrade(old):
+    def write():
+        with psycopg.connect(old.urls["app"], autocommit=True) as application:
+            while not upgraded.is_set():
+                written.append(1000 + len(written))
+                application.execute("INSERT INTO public.orders VALUES (%s, 'film 1', 5)", [written[-1]])
+                application.execute("SELECT * FROM itemcf.recommend(1)")
+
+    written, upgraded = [], threading.Event()
+    with ThreadPoolExecutor(1) as pool:
+        writing = pool.submit(write)
+        try:
+            eventually(lambda: written)
+            old.owner.refresh()
+        finally:
+            upgraded.set()
+    writing.result()
+    assert old.owner.refresh().ratings == 422 + len(written)
+
+
+def test_an_analysts_views_still_work(old):
+    old.owner.status()
+    with psycopg.connect(old.urls["analyst"]) as analyst:
+        assert plain(analyst.execute(PICKS).fetchall()) == ANSWERS["picks"]
+        analyst.execute("REFRESH MATERIALIZED VIEW reports.basket")
+        basket = analyst.execute("TABLE reports.basket").fetchall()
+    assert plain(basket) == [row[:4] for row in ANSWERS["recommend_for"]]
+
+
+def test_views_outlast_new_arguments_and_a_dump(old, new_database, monkeypatch):
+    def with_one_more_argument(text):
+        head, rest = text.split(")\nRETURNS", 1)
+        return f"{head}, later int DEFAULT 0)\nRETURNS{rest}"
+
+    old.owner.status()
+    grown = {name: with_one_more_argument(definitions.definitions()[name]) for name in ("recommend", "similar_items")}
+    later = definitions.definitions() | {name: text.split("COMMENT ON")[0] for name, text in grown.items()}
+    monkeypatch.setattr(definitions, "definitions", lambda: later)
+    changing.change(Database(old.urls["owner"]), definitions.apply)
+
+    copy_url, copy = new_database()
+    run_program("psql", "-X", "-v", "ON_ERROR_STOP=1", "-d", copy_url, input=run_program("pg_dump", "-d", old.url))
+    for connection in (old.admin, copy):
+        assert plain(connection.execute(PICKS).fetchall()) == ANSWERS["picks"]
+        assert connection.execute("SELECT count(*) FROM itemcf.recommend(1, 3, later => 1)").fetchone() == (3,)
+    assert asked(old.analyst) == ANSWERS
+    old.admin.execute("DROP SCHEMA reports CASCADE")
+    old.owner.drop()
+    assert old.admin.execute("SELECT to_regnamespace('itemcf')").fetchone() == (None,)
+
+
+def test_access_that_only_default_privileges_gave_is_closed(old, role):
+    anon, _ = role()
+    old.admin.execute(f'ALTER DEFAULT PRIVILEGES FOR ROLE old_owner IN SCHEMA itemcf GRANT ALL ON TABLES TO "{anon}"')
+    old.admin.execute(f'GRANT ALL ON ALL TABLES IN SCHEMA itemcf TO "{anon}"')
+    old.owner.status()
+    held = "SELECT count(*) FROM information_schema.table_privileges WHERE grantee = %s"
+    assert (old.admin.execute(held, [anon]).fetchone(), asked(old.analyst)) == ((0,), ANSWERS)
+
+
+def test_a_new_client_serves_before_the_owner_has_upgraded(old):
+    assert (asked(old.analyst), revision(old)) == (ANSWERS, "0001")
+    with pytest.raises(ItemCFError, match="only its owner can upgrade"):
+        old.app.load([(1, "film 1", 5)])
+
+
+@pytest.fixture
+def newer(live, sql):
+    """A schema that a later release has upgraded, and the answers from before."""
+    before = answers(live)
+    sql("UPDATE itemcf_version SET version_num = '9999'")
+    sql("ALTER TABLE items ADD note text; ALTER TABLE builds ADD note text; ALTER TABLE model ADD note text")
+    return before
+
+
+def test_an_older_client_serves_from_a_newer_schema(newer, live, url):
+    with Recommender(url, live.schema) as older:
+        assert answers(older) == answers(live) == newer
+        older.rate(1, 500, 5)
+        assert older.unrate(1, 500)
+
+
+@pytest.mark.parametrize("job", ["build", "refresh", "evaluate", "drop", "init", "unfollow"])
+def test_an_older_clients_jobs_refuse_a_newer_schema(newer, live, job):
+    with pytest.raises(ItemCFError, match=r"revision 9999, which is newer.*Upgrade"):
+        getattr(live, job)()
+
+
+def test_an_older_worker_says_that_it_is_too_old(newer, live):
+    with working(live):
+        eventually(lambda: "revision 9999" in str(live.status().problems))
