@@ -4,7 +4,20 @@ import importlib
 
 import click
 
-BENCHMARKS = ("accuracy", "follow", "load", "movielens", "replay", "scale", "soak", "speed", "study", "tuning")
+BENCHMARKS = (
+    "accuracy",
+    "follow",
+    "future",
+    "host",
+    "load",
+    "movielens",
+    "replay",
+    "scale",
+    "soak",
+    "speed",
+    "study",
+    "tuning",
+)
 
 main = click.Group(commands={name: importlib.import_module(f"benchmarks.{name}").main for name in BENCHMARKS})
 if __name__ == "__main__":

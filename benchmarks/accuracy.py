@@ -14,15 +14,15 @@ from benchmarks.harness import table
 @click.command()
 @public.DATA
 def main(data: Path) -> None:
-    """RMSE and nDCG@10 on each public data set in the folder DATA."""
+    """RMSE and nDCG@10 on random splits of each public data set in the folder DATA, without its times."""
     header = ("data", "RMSE", "bias only", "nDCG@10", "with `score_budget=5000`", "most popular")
     table(header, _rows(data))
 
 
 def _rows(data: Path) -> Iterator[tuple[Any, ...]]:
     for name in public.SETS:
-        tests = [test for _, test in public.splits(data, name)]
-        with public.loaded(public.read(data, name)) as recommender:
+        tests = [test.iloc[:, :3] for _, test in public.splits(data, name)]
+        with public.loaded(public.read(data, name).iloc[:, :3]) as recommender:
             plain, generous = (
                 [recommender.evaluate(test, max_users=None, **public.feedback(name), **more) for test in tests]
                 for more in ({}, {"score_budget": 5000})

@@ -31,6 +31,20 @@ def read(data: Path, name: str) -> Any:
     return frame.set_axis(["user_id", "item_id", "rating", "time"][: frame.shape[1]], axis=1)
 
 
+def events(data: Path, name: str) -> Any:
+    """User, item and time in seconds. Of Online Retail, the lines with a customer and a quantity above 0."""
+    import pandas as pd
+
+    if name == "amazon-beauty":
+        return pd.read_csv(data / name / "events.csv.gz").rename(columns={"timestamp": "time"})
+    if name != "online-retail":
+        return read(data, name).drop(columns="rating")
+    lines = pd.read_csv(data / name / "orders.csv.gz", parse_dates=["InvoiceDate"])
+    lines = lines[lines.CustomerID.notna() & (lines.Quantity > 0)]
+    seconds = lines.InvoiceDate.astype("datetime64[s]").astype("int64")
+    return pd.DataFrame({"user_id": lines.CustomerID.astype("int64"), "item_id": lines.StockCode, "time": seconds})
+
+
 def splits(data: Path, name: str) -> list[tuple[Any, Any]]:
     """MovieLens 100k's five published folds. Otherwise every fifth row is tested."""
     frame = read(data, name)

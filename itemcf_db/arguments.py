@@ -1,7 +1,7 @@
 """Checks what callers pass, before anything is sent."""
 
-from collections.abc import Iterable
-from datetime import UTC, datetime
+from collections.abc import Iterable, Mapping
+from datetime import UTC, date, datetime
 from numbers import Integral
 from typing import Any, TypedDict
 
@@ -9,17 +9,22 @@ from itemcf_db.errors import ItemCFError
 from itemcf_db.ids import MAX_RATING, Id, IdType, to_ids
 
 
-class Filters(TypedDict, total=False):
+class ItemFilters(TypedDict, total=False):
     include: Iterable[Id] | None
     exclude: Iterable[Id] | None
     tags: Iterable[str] | None
     max_per_cluster: int | None
+
+
+class Filters(ItemFilters, total=False):
     fill: bool
     rank_by: str
 
 
-def for_list(n: int, filters: Filters, item_type: IdType) -> dict[str, Any]:
+def for_list(n: int, filters: Mapping[str, Any], item_type: IdType, *, known: type = Filters) -> dict[str, Any]:
     """The SQL function's arguments. Those left out keep its defaults."""
+    if unknown := sorted(filters.keys() - known.__annotations__.keys()):
+        raise ItemCFError(f"There is no filter {unknown[0]!r}. The filters are: {', '.join(known.__annotations__)}.")
     given = {name: _filter(name, value, item_type) for name, value in filters.items() if value is not None}
     return {"n": count(n, "n")} | given
 
@@ -40,7 +45,9 @@ def number(value: Any, name: str) -> float:
 
 
 def moment(value: Any, name: str) -> datetime:
-    """A time with no zone is UTC."""
+    """A time with no zone is UTC, and a date is its first moment."""
+    if isinstance(value, date) and not isinstance(value, datetime):
+        value = datetime(value.year, value.month, value.day)
     if not isinstance(value, datetime):
         raise ItemCFError(f"{name} must be a datetime, not {value!r}.")
     return value.replace(tzinfo=value.tzinfo or UTC)
@@ -54,8 +61,6 @@ def scale(value: Any) -> tuple[float, float]:
 
 
 def _filter(name: str, value: Any, item_type: IdType) -> Any:
-    if name not in Filters.__annotations__:
-        raise ItemCFError(f"There is no filter {name!r}. The filters are: {', '.join(Filters.__annotations__)}.")
     if name in ("include", "exclude"):
         return to_ids(value, item_type, "item")
     if name == "tags":

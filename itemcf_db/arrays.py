@@ -1,6 +1,7 @@
 """The values that pass between the store and the model. A user or an item is its place in the sorted ids."""
 
 from dataclasses import dataclass, fields, replace
+from datetime import UTC, datetime, timedelta
 from typing import Any, Self
 
 import numpy as np
@@ -11,30 +12,63 @@ Array = NDArray[Any]
 # The kinds of list that each item has, by the names of their tables.
 SIMILARITIES = "similarity_lists"
 WEIGHTS = "weight_lists"
+SUCCESSORS = "next_lists"
+
+# Times are microseconds, as PostgreSQL counts them. This is its -infinity, so it is earlier than any other.
+NO_TIME = -(2**63)
+TIME_ZERO = datetime(2000, 1, 1, tzinfo=UTC)
+POSTGRES_EPOCH = int(TIME_ZERO.timestamp()) * 10**6  # in microseconds since 1970
 
 
 @dataclass(frozen=True)
 class Ratings:
-    """User u's ratings are items[starts[u]:starts[u + 1]], and likewise values."""
+    """User u's ratings are items[starts[u]:starts[u + 1]], and likewise values and times."""
 
     starts: Array
     items: Array
     values: Array
+    times: Array
     item_count: int
 
     @classmethod
-    def from_triples(cls, users: Array, items: Array, values: Array, item_count: int) -> Self:
+    def from_triples(
+        cls, users: Array, items: Array, values: Array, item_count: int, times: Array | None = None
+    ) -> Self:
         order = np.argsort(users, kind="stable")
-        return cls(offsets(np.bincount(users)), items[order].astype(np.int32), values[order], item_count)
+        times = no_times(len(order)) if times is None else times[order]
+        return cls(offsets(np.bincount(users)), items[order].astype(np.int32), values[order], times, item_count)
 
     @property
     def lengths(self) -> Array:
         return np.diff(self.starts)
 
+    @property
+    def users(self) -> Array:
+        """The user of each rating."""
+        return np.repeat(np.arange(len(self.starts) - 1), self.lengths)
+
+    @property
+    def is_timeless(self) -> bool:
+        """Whether there are no times, or only equal ones."""
+        return not len(self.times) or bool(self.times.min() == self.times.max())
+
+    def without_times(self) -> Self:
+        return replace(self, times=no_times(len(self.items)))
+
     def where(self, kept: Array) -> Self:
         """Only the ratings that `kept` marks. Every user keeps their place."""
-        starts = np.searchsorted(np.flatnonzero(kept), self.starts)
-        return replace(self, starts=starts, items=self.items[kept], values=self.values[kept])
+        places = np.flatnonzero(kept)
+        return self._at(places, np.searchsorted(places, self.starts))
+
+    def of_users(self, users: Array) -> tuple[Self, Array]:
+        """Only these users, numbered afresh; and where their ratings were."""
+        places = spans(self.starts[users], self.lengths[users])
+        return self._at(places, offsets(self.lengths[users])), places
+
+    def _at(self, places: Array, starts: Array) -> Self:
+        return replace(
+            self, starts=starts, items=self.items[places], values=self.values[places], times=self.times[places]
+        )
 
 
 @dataclass(frozen=True)
@@ -44,6 +78,10 @@ class Pairs:
     items: Array
     neighbors: Array
     values: dict[str, Array]
+
+    @classmethod
+    def none(cls, *names: str) -> Self:
+        return cls(np.empty(0, np.int32), np.empty(0, np.int32), {name: np.empty(0, np.float32) for name in names})
 
     def __len__(self) -> int:
         return len(self.items)
@@ -76,22 +114,60 @@ class Scale:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Blend:
+    """How the parts of a list's score are put together. See model/blend.py."""
+
+    history_power: float
+    next_weight: float
+    lift_weight: float
+    trend_weight: float
+
+
+PLAIN = Blend(history_power=0, next_weight=0, lift_weight=0, trend_weight=0)
+"""Taste alone."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Clock:
+    """The columns of `clock`. An event weighs as the first tick that does not end before it. See model/clock.py."""
+
+    ends: Array
+    weights: Array
+    half_life: float
+    """In events."""
+    now: float
+    """The weight of the next event to come."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pace:
+    """The trends of all items together, which give one item's its meaning."""
+
+    trend_total: float
+    trend_per_like: float
+    trend_of_new_like: float
+
+
+@dataclass(frozen=True, kw_only=True)
 class Overall:
-    """What a full build learns of the data as a whole, and a refresh holds."""
+    """What a full build learns of the data as a whole. A refresh holds it, and only moves the clock on."""
 
     scale: Scale
     longest_history: int
+    clock: Clock
+    blend: Blend
     drift: int = 0
     """Ratings changed since that build."""
 
     def as_columns(self) -> dict[str, Any]:
         """Its part of the table `model`."""
-        return vars(self.scale) | {"longest_history": self.longest_history, "drift": self.drift}
+        return vars(self.scale) | vars(self.blend) | {"longest_history": self.longest_history, "drift": self.drift}
 
     @classmethod
-    def from_columns(cls, row: Any) -> Self:
+    def from_columns(cls, row: Any, clock: Clock) -> Self:
         scale = Scale(**{column.name: getattr(row, column.name) for column in fields(Scale)})
-        return cls(scale=scale, longest_history=row.longest_history, drift=row.drift)
+        blend = Blend(**{column.name: getattr(row, column.name) for column in fields(Blend)})
+        return cls(scale=scale, longest_history=row.longest_history, clock=clock, blend=blend, drift=row.drift)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,12 +176,14 @@ class ItemStats:
 
     ratings: Array
     popularity: Array
+    trend: Array
     bias: Array
     center: Array
     norm: Array
     residual: Array
     similarity_floor: Array
     weight_floor: Array
+    next_floor: Array
     provisional: Array
     deferred: Array
     cluster_id: Array
@@ -142,6 +220,7 @@ class Model:
     """Each kind of list is sorted by item, best first."""
 
     overall: Overall
+    pace: Pace
     items: ItemStats
     users: UserStats
     lists: dict[str, Pairs]
@@ -155,6 +234,19 @@ class Patch(Model):
     """Marks the items whose stats have changed."""
     owners: dict[str, Array]
     """For each kind of list, the items whose list is replaced, perhaps by none."""
+
+
+def to_time(moment: datetime) -> int:
+    return (moment - TIME_ZERO) // timedelta(microseconds=1)
+
+
+def from_time(time: int) -> datetime:
+    return TIME_ZERO + timedelta(microseconds=time)
+
+
+def no_times(count: int) -> Array:
+    """It takes no memory."""
+    return np.broadcast_to(np.int64(NO_TIME), count)
 
 
 def offsets(lengths: Array) -> Array:

@@ -60,8 +60,12 @@ class Functions:
         )
         self.recommend = SqlFunction(schema, "recommend", {"user_id": user} | listing, recommendation)
         self.recommend_for = SqlFunction(
-            schema, "recommend_for", {"item_ids": items, "ratings": array_of(Double)} | listing, recommendation
+            schema,
+            "recommend_for",
+            {"item_ids": items, "ratings": array_of(Double)} | listing | {"in_order": Boolean},
+            recommendation,
         )
+        self.trending = SqlFunction(schema, "trending", filters, recommendation)
         self.similar_items = SqlFunction(schema, "similar_items", {"item_id": item, "n": Integer}, similar_item)
         self.explain_prediction = SqlFunction(schema, "explain_prediction", pair, contribution)
         self.explain_recommendation = SqlFunction(schema, "explain_recommendation", pair, contribution)

@@ -20,7 +20,7 @@ NO_MEMORY = (
     "Failed to launch worker thread",
     "failed to map segment",
 )
-LEAST_ADDRESS_SPACE = 2_000_000_000  # bytes
+LEAST_ADDRESS_SPACE = 3_000_000_000  # bytes
 
 
 def refuse_too_little_address_space() -> None:
@@ -44,7 +44,7 @@ def explaining_limits(job: str, to_save_memory: str = "Allow it more.") -> Itera
     except ItemCFError:
         raise
     except Exception as error:
-        words = str(error)
+        words = os.strerror(error.errno) if isinstance(error, OSError) and error.errno else str(error)
         if any(phrase in words for phrase in NO_ROOM):
             cause = f"ran out of room in {tempfile.gettempdir()}. Set TMPDIR to a larger disk."
         elif any(phrase in words for phrase in TOO_LARGE):

@@ -1,14 +1,14 @@
 """The public API: short methods that check their arguments and delegate."""
 
 import threading
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from datetime import datetime
 from functools import wraps
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
 from itemcf_db import arguments, evaluation, jobs
-from itemcf_db.arguments import Filters
+from itemcf_db.arguments import Filters, ItemFilters
 from itemcf_db.errors import ItemCFError
 from itemcf_db.functions import SqlFunction
 from itemcf_db.ids import ID_TYPES, Id, IdType, to_id, to_ids
@@ -164,7 +164,7 @@ class Recommender:
         return follow.stop(self._database)
 
     def export(self, what: str, path: str | Path) -> int:
-        """Write ratings, items, clusters, similarities or weights as CSV or Parquet. Returns the row count."""
+        """Write the ratings, the items or a part of the model as CSV or Parquet. Returns the row count."""
         return jobs.export.export(self._database, self._fresh_shape(), what, path)
 
     @_rechecking
@@ -241,17 +241,32 @@ class Recommender:
 
     @_rechecking
     def recommend_for(
-        self, basket: Mapping[Any, float | None] | Iterable[Id], n: int = 10, **filters: Unpack[Filters]
+        self,
+        basket: Mapping[Any, float | None] | Iterable[Id],
+        n: int = 10,
+        *,
+        in_order: bool = False,
+        **filters: Unpack[Filters],
     ) -> list[Recommendation]:
-        """A list for some items, with or without their ratings. Nothing is written."""
+        """A list for some items, with or without their ratings. With `in_order` they are a session, oldest first."""
         if hasattr(basket, "iloc") and not Wanted.items().recognised([str(getattr(basket, "name", ""))]):
             raise ItemCFError("A pandas Series could hold items or their ratings. Pass its .tolist() or .to_dict().")
         given: dict[str, Any] = {"item_ids": to_ids(basket, self._shape.item_type, "item")}
+        if in_order:
+            if isinstance(basket, Set):
+                raise ItemCFError("A set has no order. With in_order, pass a list of items, oldest first.")
+            given["in_order"] = True
         if isinstance(basket, Mapping):
             given["ratings"] = [
                 None if value is None else arguments.number(value, "rating") for value in basket.values()
             ]
         return self._ask(self._functions.recommend_for, given | self._list_arguments(n, filters), Recommendation)
+
+    @_rechecking
+    def trending(self, n: int = 10, **filters: Unpack[ItemFilters]) -> list[Recommendation]:
+        """What is popular now. The score is the item's share of the recent likes."""
+        given = arguments.for_list(n, filters, self._shape.item_type, known=ItemFilters)
+        return self._ask(self._functions.trending, given, Recommendation)
 
     def recommend_all(
         self,
@@ -295,7 +310,8 @@ class Recommender:
         self,
         test: Any = None,
         *,
-        split: str = "random",
+        split: str = "auto",
+        cutoff: datetime | None = None,
         test_share: float = 0.2,
         last: int = 1,
         folds: int | None = None,
@@ -308,6 +324,7 @@ class Recommender:
         plan = evaluation.splits.Plan(
             test=test,
             split=split,
+            cutoff=cutoff,
             test_share=test_share,
             last=last,
             folds=folds,
@@ -324,19 +341,20 @@ class Recommender:
         seconds: float = 120,
         grid: Mapping[str, Sequence[Any]] | None = None,
         apply: bool = False,
-        split: str = "random",
+        split: str = "auto",
+        cutoff: datetime | None = None,
         n: int = 10,
         relevant: float | None = None,
         **settings: Any,
     ) -> Tuning:
         """Search for better settings within a time budget. Settings that you give are held fixed."""
-        plan = evaluation.splits.Plan(split=split, n=n, relevant=relevant)
+        plan = evaluation.splits.Plan(split=split, cutoff=cutoff, n=n, relevant=relevant)
         goal = evaluation.tune.Goal(plan=plan, metric=metric, seconds=seconds, grid=grid, apply=apply, fixed=settings)
         return evaluation.tune.tune(self._database, self._shape_for_job(), goal, self._progress)
 
-    def report(self, path: str | Path = "itemcf-report.html") -> Path:
+    def report(self, path: str | Path = "itemcf-report.html", *, cutoff: datetime | None = None) -> Path:
         """Write one HTML file about the data, the model's accuracy and its clusters."""
-        return evaluation.report.write_report(self._database, self._shape_for_job(), Path(path), self._progress)
+        return evaluation.report.write_report(self._database, self._shape_for_job(), Path(path), cutoff, self._progress)
 
     def _ask(self, function: SqlFunction, given: dict[str, Any], result: Callable[..., R]) -> list[R]:
         statement = self._database.answers.titled(function, tuple(given))

@@ -1,7 +1,7 @@
 """What the Python API returns."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from itemcf_db.ids import Id
@@ -71,6 +71,8 @@ class Build:
     changes: int
     recomputed_items: int
     seconds: dict[str, float]
+    blend: dict[str, float] | None = None
+    """How lists weigh taste, next steps and trends. None for a build by the first release."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,6 +120,24 @@ class Evaluation:
     by_history: list[dict[str, Any]]
     seconds: dict[str, float]
     settings: dict[str, Any]
+    split: str = "random"
+    """`time`, `random`, `last`, or `given` for a test set of your own."""
+    cutoff: datetime | None = None
+    """For a split by time, where the test rows begin."""
+    warnings: list[str] = field(default_factory=list)
+    """A sentence for each baseline that beats the model."""
+
+    @property
+    def method(self) -> str:
+        """How the test rows were chosen, in a sentence or two."""
+        start = f"{self.cutoff.astimezone(UTC):%Y-%m-%d %H:%M} UTC" if self.cutoff else ""
+        chosen = {
+            "time": f"the ratings from {start} on, after training on those before",
+            "random": "ratings drawn at random, after training on the rest",
+            "last": "each user's last ratings, after training on the rest",
+            "given": "the given ratings, after training on the others",
+        }
+        return f"Tested on {chosen[self.split]}." + ("" if self.settings["use_time"] else " Lists ignored time.")
 
 
 @dataclass(frozen=True, slots=True)

@@ -76,6 +76,8 @@ class Tables:
             _only_row(),
             *_required(feedback=Text, centering=Text, estimator=Text, damping=Double, score_budget=Integer),
             *_required(global_mean=Double, low=Double, high=Double, preference_low=Double, preference_high=Double),
+            *_required(history_power=Double, next_weight=Double, lift_weight=Double, trend_weight=Double),
+            *_required(trend_total=Double, trend_per_like=Double, trend_of_new_like=Double),
             *_required(drift=BigInteger, requested=JSONB),
             *_optional(neighbors=Integer, longest_history=Integer),
         )
@@ -83,6 +85,7 @@ class Tables:
             "item_stats",
             _key("item_id", item),
             *_required(ratings=Integer, popularity=Double, bias=Double, center=Double, norm=Double, residual=Double),
+            *_required(trend=Double, next_floor=Double),
             *_required(similarity_floor=Double, weight_floor=Double, provisional=Boolean, deferred=Integer),
         )
         self.user_stats = table(
@@ -101,8 +104,22 @@ class Tables:
         self.weight_lists = table(
             "weight_lists", _key("item_id", item), *_required(neighbor_ids=array_of(item), weights=array_of(REAL))
         )
-
-        self.fitted = self.similarity_lists, self.weight_lists, self.item_stats, self.item_clusters, self.user_stats
+        self.next_lists = table(
+            "next_lists", _key("item_id", item), *_required(neighbor_ids=array_of(item), weights=array_of(REAL))
+        )
+        self.clock = table(
+            "clock",
+            _only_row(),
+            *_required(ends=array_of(BigInteger), weights=array_of(Double), half_life=Double, now=Double),
+        )
+        self.fitted = (
+            self.similarity_lists,
+            self.weight_lists,
+            self.next_lists,
+            self.item_stats,
+            self.item_clusters,
+            self.user_stats,
+        )
         """The tables that a build replaces."""
 
         # Views of the lists, with one row per pair
@@ -110,22 +127,22 @@ class Tables:
             "item_similarities", *_optional(item_id=item, neighbor_id=item, similarity=REAL, support=Integer)
         )
         self.item_weights = table("item_weights", *_optional(item_id=item, neighbor_id=item, weight=REAL))
+        self.item_successors = table("item_successors", *_optional(item_id=item, neighbor_id=item, weight=REAL))
 
         # What waits for a refresh, and how the runs went
         self.changes = table(
             "changes",
             _serial("change_id"),
-            *_optional(user_id=user, item_id=item),
+            *_optional(user_id=user, item_id=item, old_rating=Double, old_rated_at=TIME),
             *_required(ratings=BigInteger, changed_at=TIME),
         )
-        self.forgettings = table("forgettings", _serial("forgetting_id"), *_required(user_id=user, forgotten_at=TIME))
         self.builds = table(
             "builds",
             _serial("build_id"),
             *_required(kind=Text, finished_at=TIME, settings=JSONB, seconds=JSONB),
             *_required(ratings=BigInteger, users=BigInteger, items=BigInteger),
             *_required(changes=BigInteger, recomputed_items=BigInteger),
-            Column("reason", Text),
+            *_optional(reason=Text, blend=JSONB),
         )
         self.last_failure = table("last_failure", _only_row(), *_required(failed_at=TIME, message=Text))
 

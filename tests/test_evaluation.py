@@ -11,7 +11,8 @@ from support import TEXTBOOK, S, eventually, taste_ratings
 
 from itemcf_db import ItemCFError, Recommender
 from itemcf_db.evaluation import trial
-from itemcf_db.evaluation.splits import Plan, Rows, divide
+from itemcf_db.evaluation.rows import Rows
+from itemcf_db.evaluation.splits import Plan, divide
 
 DIE_WHILE_EVALUATING = """
 import os, sys
@@ -57,11 +58,11 @@ def test_a_cold_user_counts_and_makes_no_nan(rec):
 
 
 def test_splits():
-    rows = Rows(np.repeat(np.arange(10), 10), np.tile(np.arange(10), 10), np.ones(100), np.tile(np.arange(10.0), 10))
-    ((_, by_time),) = divide(rows, None, Plan(split="time", test_share=0.3), 0)
-    ((_, last),) = divide(rows, None, Plan(split="last", last=2), 0)
+    rows = Rows(np.repeat(np.arange(10), 10), np.tile(np.arange(10), 10), np.ones(100), np.tile(np.arange(10), 10))
+    ((_, by_time, _),) = divide(rows, None, Plan(split="time", test_share=0.3), 0)
+    ((_, last, _),) = divide(rows, None, Plan(split="last", last=2), 0)
     assert (set(by_time.items), len(by_time), set(last.items), len(last)) == ({7, 8, 9}, 30, {8, 9}, 20)
-    tested = [10 * test.users + test.items for _, test in divide(rows, None, Plan(folds=4), 0)]
+    tested = [10 * test.users + test.items for _, test, _ in divide(rows, None, Plan(folds=4), 0)]
     assert sorted(np.concatenate(tested)) == list(range(100))
 
 

@@ -161,7 +161,7 @@ def test_views_outlast_new_arguments_and_a_dump(old, new_database, monkeypatch):
 
     old.owner.status()
     grown = {name: with_one_more_argument(definitions.definitions()[name]) for name in ("recommend", "similar_items")}
-    later = definitions.definitions() | {name: text.split("COMMENT ON")[0] for name, text in grown.items()}
+    later = definitions.definitions() | grown
     monkeypatch.setattr(definitions, "definitions", lambda: later)
     changing.change(Database(old.urls["owner"]), definitions.apply)
 

@@ -97,7 +97,7 @@ def test_forgotten_users_wait_for_one_build(live, sql, monkeypatch):
         monkeypatch.setattr(worker, "FORGETTING_DELAY", timedelta(0))
         eventually(lambda: live.status().pending_changes == 0)
     assert (builds(sql), live.status().build.users) == (before + 1, 52)
-    assert sql("SELECT * FROM forgettings") == []
+    assert sql("SELECT * FROM changes") == []
 
 
 def test_a_waiting_forgetting_holds_up_no_other_change(rec, sql):

@@ -15,7 +15,7 @@ MODULES = {
     "demo": "demo",
     "data": "init load load-items follow rate unrate forget export",
     "model": "build refresh worker evaluate tune report",
-    "answers": "predict recommend similar explain",
+    "answers": "predict recommend trending similar explain",
     "admin": "status grant sql db drop",
 }
 COMMANDS = {command: module for module, commands in MODULES.items() for command in commands.split()}

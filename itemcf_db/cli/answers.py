@@ -11,6 +11,12 @@ from itemcf_db.recommender import Recommender
 from itemcf_db.results import Contribution, Recommendation, SimilarItem
 
 N = click.Option(["-n", "--n"], type=int, default=10, show_default=True, help="How many.")
+FILTERS = (
+    click.Option(["--include"], multiple=True, metavar="ITEM", help="Choose only among these. Repeatable."),
+    click.Option(["--exclude"], multiple=True, metavar="ITEM", help="Never these. Repeatable."),
+    click.Option(["--tags"], multiple=True, metavar="TAG", help="Only items with any of these tags. Repeatable."),
+    click.Option(["--max-per-cluster"], type=int, help="For variety."),
+)
 
 
 def _columns(result: Any) -> list[str]:
@@ -31,29 +37,28 @@ def predict(recommender: Recommender, out: Output, user: str | None, item: str |
         raise click.UsageError("Give a USER and an ITEM, or --pairs FILE.")
 
 
-@command(N)
+@command(N, *FILTERS)
 @click.argument("users", nargs=-1)
 @click.option("--basket", multiple=True, metavar="ITEM[=RATING]", help="Recommend for these items instead. Repeatable.")
+@click.option("--in-order", is_flag=True, help="The basket is a session, oldest first.")
 @click.option("--all", "everyone", is_flag=True, help="Recommend for every user, into --table or --output.")
 @click.option("--table", help="Write the lists to this table.")
 @click.option("--output", metavar="FILE", help="Write the lists to this .csv or .parquet file.")
 @click.option("--replace", is_flag=True, help="Replace the rows of an existing --table.")
 @click.option("--connections", type=int, default=2, show_default=True, help="For --table and --output.")
-@click.option("--include", multiple=True, metavar="ITEM", help="Choose only among these. Repeatable.")
-@click.option("--exclude", multiple=True, metavar="ITEM", help="Never these. Repeatable.")
-@click.option("--tags", multiple=True, metavar="TAG", help="Only items with any of these tags. Repeatable.")
-@click.option("--max-per-cluster", type=int, help="For variety.")
 @click.option("--fill/--no-fill", default=True, help="Fill a short list from popular items.")
 @click.option("--rank-by", type=click.Choice(["relevance", "rating"]), default="relevance")
 def recommend(
     recommender: Recommender, out: Output, *, users: tuple[str, ...], basket: tuple[str, ...], n: int, **flags: Any
 ) -> None:
     """List the best items for USERS, for a basket, or for everyone."""
-    everyone = flags.pop("everyone")
+    everyone, in_order = flags.pop("everyone"), flags.pop("in_order")
     target = {name: flags.pop(name) for name in ("table", "output", "replace", "connections")}
     is_written, filters = bool(target["table"] or target["output"]), given(flags)
     if [bool(users), bool(basket), everyone].count(True) != 1 or (basket and is_written):
         raise click.UsageError("Give one of: USERS, --basket, or --all with --table or --output.")
+    if in_order and not basket:
+        raise click.UsageError("--in-order goes with --basket. A user's ratings have their own times.")
 
     if everyone or is_written:
         target = target if is_written else target | {"output": "-"}
@@ -61,7 +66,7 @@ def recommend(
         if target["output"] != "-":
             out.record({"rows": rows}, f"Wrote {rows:,} rows to {target['table'] or target['output']}.")
     elif basket:
-        found = recommender.recommend_for(dict(map(_basket_entry, basket)), n, **filters)
+        found = recommender.recommend_for(_basket(basket), n, in_order=in_order, **filters)
         out.rows(found, columns=_columns(Recommendation))
     elif len(users) == 1:
         out.rows(recommender.recommend(users[0], n, **filters), columns=_columns(Recommendation))
@@ -70,9 +75,20 @@ def recommend(
         out.rows({"user_id": user} | asdict(row) for user, rows in lists.items() for row in rows)
 
 
-def _basket_entry(text: str) -> tuple[str, Any]:
-    item, has_rating, rating = text.rpartition("=")
-    return (item, rating) if has_rating else (text, None)
+def _basket(entries: tuple[str, ...]) -> dict[str, Any]:
+    """A repeated item takes its last rating and its last place."""
+    basket: dict[str, Any] = {}
+    for entry in entries:
+        item, rating = entry.rsplit("=", 1) if "=" in entry else (entry, None)
+        basket.pop(item, None)
+        basket[item] = rating
+    return basket
+
+
+@command(N, *FILTERS)
+def trending(recommender: Recommender, out: Output, n: int, **filters: Any) -> None:
+    """List what is popular now."""
+    out.rows(recommender.trending(n, **given(filters)), columns=_columns(Recommendation))
 
 
 @command(N)

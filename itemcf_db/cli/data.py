@@ -119,7 +119,7 @@ def forget(recommender: Recommender, out: Output, user: str) -> None:
 
 
 @command()
-@click.argument("what", type=click.Choice(["ratings", "items", "clusters", "similarities", "weights"]))
+@click.argument("what", type=click.Choice(["ratings", "items", "clusters", "similarities", "weights", "successors"]))
 @click.argument("file", default="-")
 def export(recommender: Recommender, out: Output, what: str, file: str) -> None:
     """Write a table to a .csv or .parquet FILE, or to standard output."""

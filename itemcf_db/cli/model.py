@@ -3,6 +3,7 @@
 import logging
 import signal
 import threading
+from datetime import datetime
 from typing import Any
 
 import click
@@ -13,8 +14,19 @@ from itemcf_db.recommender import Recommender
 from itemcf_db.results import Build, Evaluation
 from itemcf_db.settings import Settings
 
+CUTOFF = click.Option(
+    ["--cutoff"],
+    type=datetime.fromisoformat,
+    metavar="DATE",
+    help="Train before this ISO date or time, and test from it.",
+)
 SPLIT = (
-    click.Option(["--split"], type=click.Choice(["random", "time", "last"]), help="Default: random."),
+    click.Option(
+        ["--split"],
+        type=click.Choice(["auto", "random", "time", "last"]),
+        help="Default: auto, which is time where there are times.",
+    ),
+    CUTOFF,
     click.Option(["-n", "--n"], type=int, help="The length of the lists. Default: 10."),
     click.Option(["--relevant"], type=float, help="The least test rating that counts as a hit."),
 )
@@ -58,7 +70,14 @@ def report_build(out: Output, done: Build) -> None:
         "build": f"Built on {done.ratings:,} ratings ({done.settings['feedback']}) by {done.users:,} users {took}: "
         f"{done.items:,} items in {done.settings['clusters']:,} clusters, preset {done.settings['preset']}.",
     }
-    out.record(done, f"A full build, because {done.reason}." if done.reason else "", summaries[done.kind])
+    out.record(done, f"A full build, because {done.reason}." if done.reason else "", summaries[done.kind], _blend(done))
+
+
+def _blend(done: Build) -> str:
+    blend = done.blend or {}
+    names = {"next_weight": "next steps", "lift_weight": "lift", "trend_weight": "trend"}
+    used = [f"{label} {blend[name]:g}" for name, label in names.items() if blend.get(name)]
+    return f"Lists blend taste with {', '.join(used)}." if used and done.kind == "build" else ""
 
 
 @command(*_setting_options())
@@ -103,7 +122,7 @@ def worker(recommender: Recommender, out: Output, poll: float, batch: float) -> 
 @click.option("--folds", type=int, help="Cross-validate instead.")
 @click.option("--max-users", metavar="NUMBER", help="Test on a sample of users; none takes all. Default: 10000.")
 def evaluate(recommender: Recommender, out: Output, **flags: Any) -> None:
-    """Measure accuracy on held-out ratings, beside two baselines."""
+    """Measure accuracy on held-out ratings, beside plain baselines."""
     chosen = _typed(flags)
     if chosen.get("max_users"):
         chosen["max_users"] = click.INT(chosen["max_users"])
@@ -119,6 +138,8 @@ def evaluate(recommender: Recommender, out: Output, **flags: Any) -> None:
         out.rows(result.by_history, "By ratings in the user's history")
         out.say("")
         out.say("Seconds: " + ", ".join(f"{stage} {seconds:.1f}" for stage, seconds in result.seconds.items()))
+    for sentence in (result.method, *result.warnings):
+        out.say(sentence)
 
 
 def _metric_rows(result: Evaluation) -> list[dict[str, Any]]:
@@ -154,8 +175,8 @@ def tune(recommender: Recommender, out: Output, grid: tuple[str, ...], **flags: 
     )
 
 
-@command()
+@command(CUTOFF)
 @click.argument("file", default="itemcf-report.html")
-def report(recommender: Recommender, out: Output, file: str) -> None:
+def report(recommender: Recommender, out: Output, file: str, cutoff: datetime | None) -> None:
     """Write one HTML FILE about the data, the accuracy and the clusters."""
-    out.record({"path": recommender.report(file)}, f"Wrote {file}.")
+    out.record({"path": recommender.report(file, cutoff=cutoff)}, f"Wrote {file}.")

@@ -40,22 +40,18 @@ def data_shape(histograms: dict[str, list[tuple[Any, ...]]]) -> str:
 
 @matplotlib.rc_context(STYLE)
 def accuracy(evaluation: Evaluation) -> str:
-    panels = [
-        (name, title, who)
-        for name, title, who in (
-            ("rmse", "RMSE (lower is better)", "bias_only"),
-            ("ndcg", f"nDCG@{evaluation.n} (higher is better)", "most_popular"),
-            ("hit_rate", f"Hit rate at {evaluation.n} (higher is better)", "most_popular"),
-        )
-        if getattr(evaluation, name) is not None
-    ]
-    figure = Figure(figsize=(10, 1.5))
-    for axes, (name, title, who) in zip(figure.subplots(1, len(panels)), panels, strict=True):
-        value, (low, high) = getattr(evaluation, name), evaluation.intervals[name]
-        bars = axes.barh(
-            [who.replace("_", " "), "this model"], [evaluation.baselines[who][name], value], color=[GREY, BLUE]
-        )
-        axes.hlines(1, low, high, color="black")
+    titles = {
+        "rmse": "RMSE (lower is better)",
+        "ndcg": f"nDCG@{evaluation.n} (higher is better)",
+        "hit_rate": f"Hit rate at {evaluation.n} (higher is better)",
+    }
+    panels = {name: title for name, title in titles.items() if getattr(evaluation, name) is not None}
+    figure = Figure(figsize=(10, 1.7))
+    for axes, (name, title) in zip(figure.subplots(1, len(panels)), panels.items(), strict=True):
+        rivals = {who.replace("_", " "): scores[name] for who, scores in evaluation.baselines.items() if name in scores}
+        values = rivals | {"this model": getattr(evaluation, name)}
+        bars = axes.barh(list(values), list(values.values()), color=[GREY] * len(rivals) + [BLUE])
+        axes.hlines(len(rivals), *evaluation.intervals[name], color="black")
         axes.bar_label(bars, fmt="%.3f", padding=12)
         axes.margins(x=0.3)
         axes.set_title(title, loc="left")

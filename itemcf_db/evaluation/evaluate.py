@@ -1,19 +1,22 @@
-"""Held-out accuracy, beside two baselines."""
+"""Held-out accuracy, beside plain baselines."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import reduce
 from operator import add
 from typing import Any
 
 import numpy as np
 
-from itemcf_db.arrays import Array
+from itemcf_db import arguments
+from itemcf_db.arrays import Array, from_time
 from itemcf_db.evaluation.metrics import LIST_METRICS, RATING_METRICS, Tally
-from itemcf_db.evaluation.splits import Plan, Rows, divide, read_rows
-from itemcf_db.evaluation.trial import open_trial
+from itemcf_db.evaluation.rows import read_rows
+from itemcf_db.evaluation.splits import Plan, Split, divide
+from itemcf_db.evaluation.trial import Trial, fitting, open_trial
 from itemcf_db.progress import Progress, Stopwatch
-from itemcf_db.results import Evaluation
+from itemcf_db.results import Build, Evaluation
 from itemcf_db.settings import Settings, carried_over
 from itemcf_db.store.connection.database import Database
 from itemcf_db.store.model import history
@@ -22,7 +25,7 @@ from itemcf_db.store.schema.shape import Shape
 HISTORY_BANDS = {"0": (0, 0), "1-4": (1, 4), "5-19": (5, 19), "20-99": (20, 99), "100+": (100, np.inf)}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Fold:
     users: Array
     history: Array
@@ -31,6 +34,7 @@ class Fold:
     test_ratings: int
     coverage: float
     settings: dict[str, Any]
+    tested_from: datetime | None
 
 
 def current_settings(database: Database, requested: dict[str, Any]) -> dict[str, Any]:
@@ -43,27 +47,53 @@ def current_settings(database: Database, requested: dict[str, Any]) -> dict[str,
 
 def evaluate(database: Database, shape: Shape, plan: Plan, requested: dict[str, Any], progress: Progress) -> Evaluation:
     settings, watch = current_settings(database, requested), Stopwatch(progress)
+    rows, given = read_rows(database, shape, plan.test)
+    plan = plan.for_rows(rows)
 
-    def run(split: tuple[Rows, Rows]) -> Fold:
-        train, test = split
-        with open_trial(database, shape, train, test, plan, watch) as trial:
-            built = trial.build(settings)
-            tallies: dict[str, dict[str, Tally]] = {"model": {}}
-            if trial.has_ratings:
-                tallies["model"] |= trial.ratings()
-                tallies["bias_only"] = trial.bias_only()
-            if plan.n:
-                tallies["model"] |= trial.lists()
-                tallies["most_popular"] = trial.most_popular()
-        lengths = np.bincount(train.users, minlength=trial.users[-1] + 1)[trial.users]
-        coverage = len(np.unique(trial.listed[:, 2])) / built.items
-        return Fold(trial.users, lengths, tallies, len(test), coverage, built.settings)
+    def run(split: Split) -> Fold:
+        with open_trial(database, shape, split, plan, watch) as trial:
+            return _judge(trial, trial.build(settings | fitting(split, requested)))
 
-    splits = divide(*read_rows(database, shape, plan.test), plan, Settings.resolve(settings).seed)
-    return _summarise(list(database.map(run, splits)), plan.n, watch)
+    folds = list(database.map(run, divide(rows, given, plan, Settings.resolve(settings).seed)))
+    result = _summarise(folds, plan, watch)
+    return replace(result, warnings=_losses(result))
 
 
-def _summarise(folds: list[Fold], n: int, watch: Stopwatch) -> Evaluation:
+def _judge(trial: Trial, built: Build) -> Fold:
+    train, test, _ = trial.split
+    tallies: dict[str, dict[str, Tally]] = {"model": {}}
+    coverage = 0.0
+    if trial.has_ratings(built):
+        tallies = {"model": trial.ratings(), "bias_only": trial.bias_only()}
+    if trial.plan.n:
+        relevant = trial.relevant(built)
+        entries = trial.lists(relevant)
+        coverage = len(np.unique(entries[:, 2])) / built.items
+        tallies["model"] |= trial.list_tallies(relevant, entries)
+        tallies |= {name: trial.list_tallies(relevant, plain) for name, plain in trial.plain_lists(relevant).items()}
+    return Fold(
+        users=trial.users,
+        history=np.bincount(train.users, minlength=trial.users[-1] + 1)[trial.users],
+        tallies=tallies,
+        test_ratings=len(test),
+        coverage=coverage,
+        settings=built.settings,
+        tested_from=from_time(int(test.times.min())) if trial.plan.split == "time" else None,
+    )
+
+
+def _losses(result: Evaluation) -> list[str]:
+    found = []
+    for who, scores in result.baselines.items():
+        metric, label, sign = ("rmse", "RMSE", -1) if "rmse" in scores else ("ndcg", f"nDCG@{result.n}", 1)
+        ours, theirs = getattr(result, metric), scores.get(metric)
+        if theirs is not None and ours is not None and sign * (theirs - ours) > 1e-9:
+            found.append(f"The model loses to the baseline {who} on {label}: {ours:.4f} against {theirs:.4f}.")
+    return found
+
+
+def _summarise(folds: list[Fold], plan: Plan, watch: Stopwatch) -> Evaluation:
+    n = plan.n
     users, lengths = (np.concatenate([getattr(fold, name) for fold in folds]) for name in ("users", "history"))
     parts: dict[str, dict[str, list[Tally]]] = defaultdict(lambda: defaultdict(list))
     for fold in folds:
@@ -77,7 +107,7 @@ def _summarise(folds: list[Fold], n: int, watch: Stopwatch) -> Evaluation:
     }
     model = pooled.pop("model", {})
     bands = {label: (low <= lengths) & (lengths <= high) for label, (low, high) in HISTORY_BANDS.items()}
-    scores = {
+    scores: dict[str, Any] = {
         name: model[name].value() if name in model else None
         for name in (*RATING_METRICS, "neighbor_share", *LIST_METRICS)
     }
@@ -98,4 +128,6 @@ def _summarise(folds: list[Fold], n: int, watch: Stopwatch) -> Evaluation:
         ],
         seconds=watch.seconds(),
         settings=folds[0].settings,
+        split=plan.split if plan.test is None else "given",
+        cutoff=arguments.moment(plan.cutoff, "cutoff") if plan.cutoff else folds[0].tested_from,
     )

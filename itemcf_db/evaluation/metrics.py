@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from itemcf_db.arrays import Array
-from itemcf_db.evaluation.splits import Rows, pair_keys
+from itemcf_db.evaluation.rows import Rows, pair_keys
 
 RATING_METRICS = ("rmse", "mae")
 LIST_METRICS = ("ndcg", "precision", "recall", "hit_rate")
@@ -40,15 +40,14 @@ def per_user(users: Array, test: Rows, values: Array, root: bool = False) -> Tal
     return Tally(np.bincount(places, values, len(users)), np.bincount(places, minlength=len(users)), root)
 
 
-def rating_tallies(users: Array, test: Rows, predictions: Array) -> dict[str, Tally]:
-    errors = predictions - test.values
+def rating_tallies(users: Array, test: Rows, errors: Array) -> dict[str, Tally]:
     return {"rmse": per_user(users, test, errors**2, root=True), "mae": per_user(users, test, np.abs(errors))}
 
 
 def list_tallies(users: Array, relevant: Rows, lists: Array, n: int) -> dict[str, Tally]:
     """`lists` has a row of user, rank and item per entry. Gains are binary, and the ideal list is cut at n."""
     listed_users, ranks, items = lists.T
-    is_hit = np.isin(pair_keys(listed_users, items), pair_keys(relevant.users, relevant.items))
+    is_hit = np.isin(pair_keys(listed_users, items), relevant.pairs)
     places, discounts = np.searchsorted(users, listed_users[is_hit]), 1 / np.log2(np.arange(n) + 2)
     wanted = np.bincount(np.searchsorted(users, relevant.users), minlength=len(users))
     hits = np.bincount(places, minlength=len(users))

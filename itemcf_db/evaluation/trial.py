@@ -1,21 +1,24 @@
 """One training set in a scratch schema, built and then questioned through the real SQL functions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from itemcf_db.arrays import Array, Ratings
+from itemcf_db.arrays import NO_TIME, POSTGRES_EPOCH, Array, Ratings, from_time
 from itemcf_db.errors import ItemCFError
 from itemcf_db.evaluation import metrics
 from itemcf_db.evaluation.metrics import Tally
-from itemcf_db.evaluation.splits import Plan, Rows
+from itemcf_db.evaluation.rows import Rows
+from itemcf_db.evaluation.splits import Plan, Split
 from itemcf_db.jobs.build import build
 from itemcf_db.jobs.run import RunOptions
-from itemcf_db.model.scale import extremes, measure_ends
+from itemcf_db.model.scale import Ends, extremes, measure_ends
 from itemcf_db.progress import Stopwatch
 from itemcf_db.results import Build
 from itemcf_db.store import batches
@@ -27,85 +30,111 @@ from itemcf_db.store.schema.shape import Shape
 
 BATCH_ROWS = 50_000
 RELEVANT_FROM = 0.75  # of the scale: 4 stars out of 1 to 5
+RECENT_SHARE = 0.05  # of the training ratings, for the baseline recently_popular
 
 
-@dataclass
+@dataclass(frozen=True, kw_only=True)
 class Trial:
     database: Database
     shape: Shape
-    train: Rows
-    test: Rows
+    split: Split
     plan: Plan
     watch: Stopwatch
-    users: Array
-    explicit: bool = True
-    listed: Array = field(default_factory=lambda: np.empty((0, 3), np.int64))
+
+    @cached_property
+    def users(self) -> Array:
+        return np.unique(self.split.test.users)
 
     def build(self, settings: dict[str, Any]) -> Build:
         with self.watch.stage("build"):
             with self.database.session() as session:
                 history.forget_model(session)  # or settings that give an empty model would be refused, not scored
-            built = build(self.database, settings, RunOptions())
-        self.explicit = built.settings["feedback"] == "explicit"
-        return built
+            return build(self.database, settings, RunOptions())
 
-    @property
-    def has_ratings(self) -> bool:
-        return self.explicit and bool(np.isfinite(self.test.values).all())
+    def has_ratings(self, built: Build) -> bool:
+        return built.settings["feedback"] == "explicit" and bool(np.isfinite(self.split.test.values).all())
 
     def ratings(self) -> dict[str, Tally]:
+        test = self.split.test
         with self.watch.stage("predict"):
-            answers = batches.predict_many(self.database, self.test.users.tolist(), self.test.items.tolist())
-        predictions = np.array([answer.rating for answer in answers])
-        neighbors = np.array([answer.neighbors for answer in answers])
-        share = metrics.per_user(self.users, self.test, neighbors > 0)
-        return metrics.rating_tallies(self.users, self.test, predictions) | {"neighbor_share": share}
-
-    def lists(self) -> dict[str, Tally]:
-        relevant = self._relevant()
-        with self.watch.stage("recommend"):
-            found = batches.recommend_batches(self.database, np.unique(relevant.users).tolist(), {"n": self.plan.n})
-            self.listed = np.array([row[:3] for _, rows in found for row in rows], np.int64).reshape(-1, 3)
-        return metrics.list_tallies(self.users, relevant, self.listed, self.plan.n)
+            answers = batches.predict_many(self.database, test.users.tolist(), test.items.tolist())
+        share = metrics.per_user(self.users, test, np.array([answer.neighbors > 0 for answer in answers]))
+        return self._rating_tallies([answer.rating for answer in answers]) | {"neighbor_share": share}
 
     def bias_only(self) -> dict[str, Tally]:
+        test = self.split.test
         with self.database.session() as session:
-            predictions = rivals.bias_only(session, self.test.users.tolist(), self.test.items.tolist())
-        return metrics.rating_tallies(self.users, self.test, np.array(predictions))
+            return self._rating_tallies(rivals.bias_only(session, test.users.tolist(), test.items.tolist()))
 
-    def most_popular(self) -> dict[str, Tally]:
-        relevant = self._relevant()
+    def relevant(self, built: Build) -> Rows:
+        test, least = self.split.test, self.plan.relevant
+        if least is None:
+            low, high = self._ends.usual_low, self._ends.high
+            least = low + RELEVANT_FROM * (high - low) if built.settings["feedback"] == "explicit" else -np.inf
+        elif least > test.values.max():
+            raise ItemCFError(f"No test rating reaches relevant={least:g}. Give a lower value.")
+        return test.take(test.values >= least)
+
+    def lists(self, relevant: Rows) -> Array:
+        """A row of user, rank and item for each entry."""
+        with self.watch.stage("recommend"):
+            found = batches.recommend_batches(self.database, np.unique(relevant.users).tolist(), {"n": self.plan.n})
+            return _as_entries([row[:3] for _, rows in found for row in rows])
+
+    def plain_lists(self, relevant: Rows) -> dict[str, Array]:
+        """The baselines' lists, by name."""
+        times = self.split.train.times
+        windows: dict[str, datetime | None] = {"most_popular": None}
+        if self.split.looks_ahead and times.min() < times.max():
+            timed = times[times != NO_TIME]
+            since = max(np.quantile(times, 1 - RECENT_SHARE, method="lower"), timed.min())
+            windows["recently_popular"] = from_time(int(since))
+        users = np.unique(relevant.users).tolist()
         with self.database.session() as session:
-            rows = rivals.most_popular(session, np.unique(relevant.users).tolist(), self.plan.n)
-        return metrics.list_tallies(self.users, relevant, np.array(rows, np.int64).reshape(-1, 3), self.plan.n)
+            return {
+                name: _as_entries(rivals.popular(session, users, self.plan.n, since)) for name, since in windows.items()
+            }
 
-    def _relevant(self) -> Rows:
-        _, high, low = (
-            (0, *self.shape.scale[::-1])
-            if self.shape.scale
-            else measure_ends(*extremes(Ratings.from_triples(self.train.users, self.train.items, self.train.values, 0)))
+    def list_tallies(self, relevant: Rows, entries: Array) -> dict[str, Tally]:
+        return metrics.list_tallies(self.users, relevant, entries, self.plan.n)
+
+    @cached_property
+    def _ends(self) -> Ends:
+        if self.shape.scale:
+            return Ends(*self.shape.scale, usual_low=self.shape.scale[0])
+        train = self.split.train
+        return measure_ends(
+            *extremes(Ratings.from_triples(train.users, train.items, train.values, train.items.max() + 1))
         )
-        threshold = low + RELEVANT_FROM * (high - low) if self.explicit else -np.inf
-        if self.plan.relevant is not None and self.plan.relevant > self.test.values.max():
-            raise ItemCFError(f"No test rating reaches relevant={self.plan.relevant:g}. Give a lower value.")
-        return self.test.take(self.test.values >= (threshold if self.plan.relevant is None else self.plan.relevant))
+
+    def _rating_tallies(self, predictions: list[float]) -> dict[str, Tally]:
+        """A test rating off the scale counts as its nearest end here too, or one typo would be the whole error."""
+        errors = np.array(predictions) - self.split.test.values.clip(self._ends.low, self._ends.high)
+        return metrics.rating_tallies(self.users, self.split.test, errors)
 
 
 @contextmanager
-def open_trial(
-    database: Database, shape: Shape, train: Rows, test: Rows, plan: Plan, watch: Stopwatch
-) -> Iterator[Trial]:
+def open_trial(database: Database, shape: Shape, split: Split, plan: Plan, watch: Stopwatch) -> Iterator[Trial]:
     numbered = Shape("bigint", "bigint", shape.scale)
     with scratch.scratch_schema(database, numbered) as copy:
         with watch.stage("load"):
-            loading.write_ratings(copy, _batches(train), len(train))
-        yield Trial(copy, numbered, train, test, plan, watch, np.unique(test.users))
+            loading.write_ratings(copy, _batches(split.train), len(split.train))
+        yield Trial(database=copy, shape=numbered, split=split, plan=plan, watch=watch)
+
+
+def fitting(split: Split, requested: dict[str, Any]) -> dict[str, Any]:
+    """What to change in the settings: lists ignore time where the test does not look ahead, unless told otherwise."""
+    has_times = split.train.times.min() < split.train.times.max()
+    return {"use_time": False} if has_times and not split.looks_ahead and "use_time" not in requested else {}
+
+
+def _as_entries(rows: Sequence[Sequence[int]]) -> Array:
+    return np.array(rows, np.int64).reshape(-1, 3)
 
 
 def _batches(rows: Rows) -> Iterator[pa.RecordBatch]:
     for start in range(0, len(rows), BATCH_ROWS):
         part = rows.take(np.arange(start, min(start + BATCH_ROWS, len(rows))))
-        timed = np.isfinite(part.times)
-        times = pa.array((np.where(timed, part.times, 0) * 1e6).astype(np.int64), mask=~timed)
+        times = pa.array(part.times + POSTGRES_EPOCH, mask=part.times == NO_TIME)
         columns = [part.users.astype(np.int64), part.items.astype(np.int64), part.values, times]
         yield pa.record_batch(columns, names=["user_id", "item_id", "rating", "rated_at"])

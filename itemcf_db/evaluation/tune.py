@@ -1,20 +1,21 @@
 """Searches settings on one part of the ratings, and scores the winner on a part that the search never saw."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from itemcf_db.errors import ItemCFError
 from itemcf_db.evaluation.evaluate import current_settings
 from itemcf_db.evaluation.metrics import LIST_METRICS, RATING_METRICS, Tally
+from itemcf_db.evaluation.rows import read_rows
 from itemcf_db.evaluation.search_space import QUERY_TIME, Search, grid_points
-from itemcf_db.evaluation.splits import Plan, divide, read_rows
-from itemcf_db.evaluation.trial import Trial, open_trial
+from itemcf_db.evaluation.splits import Plan, Split, divide
+from itemcf_db.evaluation.trial import Trial, fitting, open_trial
 from itemcf_db.jobs.build import build
 from itemcf_db.jobs.run import RunOptions
 from itemcf_db.progress import Progress, Stopwatch
-from itemcf_db.results import Tuning
+from itemcf_db.results import Build, Tuning
 from itemcf_db.settings import Settings
 from itemcf_db.store.connection.database import Database
 from itemcf_db.store.model import history
@@ -22,30 +23,6 @@ from itemcf_db.store.schema.shape import Shape
 
 SEARCH_USERS = 2000
 CONVINCING = 2.5  # standard errors by which a winner must beat the starting settings
-
-
-class Scorer:
-    """Scores settings on one loaded training set, building only when and what the metric needs."""
-
-    def __init__(self, trial: Trial, metric: str) -> None:
-        self._trial, self._metric = trial, metric
-        self._built: dict[str, Any] | None = None
-
-    def __call__(self, requested: dict[str, Any]) -> Tally:
-        for_ratings, settings = self._metric in RATING_METRICS, Settings.resolve(requested)
-        needed = settings.model_dump(exclude=set(QUERY_TIME)) | {
-            "weight_neighbors" if for_ratings else "stored_neighbors": 1
-        }
-        if not (for_ratings and settings.within_cluster):
-            needed |= {"clusters": 1, "cluster_sample": 1}
-        if needed != self._built:
-            self._trial.build(needed)
-            self._built = needed
-        if for_ratings and not self._trial.has_ratings:
-            raise ItemCFError(f"Implicit feedback has no {self._metric}. Choose one of: {', '.join(LIST_METRICS)}.")
-        with self._trial.database.session() as session:
-            history.change_model(session, **settings.for_queries())
-        return (self._trial.ratings() if for_ratings else self._trial.lists())[self._metric]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,57 +34,126 @@ class Goal:
     apply: bool
     fixed: dict[str, Any]
 
+    def __post_init__(self) -> None:
+        if self.metric not in (*RATING_METRICS, *LIST_METRICS) or not self.seconds > 0 or not self.plan.n:
+            known = ", ".join(RATING_METRICS + LIST_METRICS)
+            raise ItemCFError(f"tune needs a metric out of {known}, seconds above 0 and n of 1 or more.")
+
+    @property
+    def is_for_ratings(self) -> bool:
+        return self.metric in RATING_METRICS
+
+    @property
+    def sign(self) -> int:
+        """Times this, more is better."""
+        return -1 if self.is_for_ratings else 1
+
+
+class Tried(NamedTuple):
+    settings: dict[str, Any]
+    score: float
+
+
+class Scorer:
+    """Scores settings on one loaded training set, building only when and what the metric needs."""
+
+    def __init__(self, trial: Trial, goal: Goal) -> None:
+        self._trial, self._goal = trial, goal
+        self._last: tuple[dict[str, Any], Build] | None = None
+
+    def __call__(self, requested: dict[str, Any]) -> Tally:
+        trial, metric = self._trial, self._goal.metric
+        settings = Settings.resolve(requested | fitting(trial.split, self._goal.fixed | dict(self._goal.grid or {})))
+        built = self._build(settings)
+        with trial.database.session() as session:
+            history.change_model(session, **settings.for_queries())
+        if not self._goal.is_for_ratings:
+            relevant = trial.relevant(built)
+            return trial.list_tallies(relevant, trial.lists(relevant))[metric]
+        if not trial.has_ratings(built):
+            raise ItemCFError(f"Implicit feedback has no {metric}. Choose one of: {', '.join(LIST_METRICS)}.")
+        return trial.ratings()[metric]
+
+    def _build(self, settings: Settings) -> Build:
+        needed = settings.model_dump(exclude=set(QUERY_TIME))
+        needed |= {"weight_neighbors": 1, "use_time": False} if self._goal.is_for_ratings else {"stored_neighbors": 1}
+        if not (self._goal.is_for_ratings and settings.within_cluster):
+            needed |= {"clusters": 1, "cluster_sample": 1}
+        if self._last is None or self._last[0] != needed:
+            self._last = needed, self._trial.build(needed)
+        return self._last[1]
+
 
 def tune(database: Database, shape: Shape, goal: Goal, progress: Progress) -> Tuning:
-    plan, metric, seconds, grid, apply, fixed = vars(goal).values()
-    if metric not in (*RATING_METRICS, *LIST_METRICS) or not seconds > 0 or not plan.n:
-        known = ", ".join(RATING_METRICS + LIST_METRICS)
-        raise ItemCFError(f"tune needs a metric out of {known}, seconds above 0 and n of 1 or more.")
-    began, start = time.monotonic(), current_settings(database, fixed)
-    resolved, sign = Settings.resolve(start), -1 if metric in RATING_METRICS else 1
-    search = Search(metric in RATING_METRICS, fixed, resolved)
-    proposals = search if grid is None else grid_points(grid, start)
-    ((seen, unseen),) = divide(*read_rows(database, shape), plan, resolved.seed)
-    ((train, validation),) = divide(seen, None, replace(plan, max_users=SEARCH_USERS), resolved.seed + 1)
+    deadline, start = time.monotonic() + goal.seconds, current_settings(database, goal.fixed)
+    rows, _ = read_rows(database, shape)
+    plan, seed = goal.plan.for_rows(rows), Settings.resolve(start).seed
+    (final,) = divide(rows, None, plan, seed)
+    # Rows after a cutoff only score the result, so the winner has to prove itself on rows before it.
+    inner = replace(plan, cutoff=None)
+    (proving,) = divide(final.train, None, inner, seed) if plan.cutoff else (final,)
+    (searching,) = divide(proving.train, None, replace(inner, max_users=SEARCH_USERS), seed + 1)
 
-    tried: list[tuple[dict[str, Any], Tally]] = []
-    interrupted, watch = False, Stopwatch()
-    try:
-        with open_trial(database, shape, train, validation, plan, watch) as trial:
-            score = Scorer(trial, metric)
-            tried.append(({}, score(start)))
-            # The final scoring loads once more and tries two settings, on more rows.
-            spent, longest = watch.seconds(), 0.0
-            one_try = spent.get("predict", 0) + spent.get("recommend", 0)
-            for proposed in proposals:
-                now = time.monotonic()
-                reserve = 1.5 * spent["load"] + 2.5 * longest + 2 * one_try * len(unseen) / len(validation)
-                if now - began + longest + reserve > seconds:
-                    break
-                progress(
-                    f"tuning: best {metric} {sign * max(sign * t.value() for _, t in tried):.4f}",
-                    int(now - began),
-                    int(seconds),
-                )
-                tried.append((proposed, score(start | proposed)))
-                search.tell(sign * tried[-1][1].value())
-                longest = max(longest, time.monotonic() - now)
-    except KeyboardInterrupt:
-        if not tried:
-            raise
-        interrupted = True
+    with open_trial(database, shape, searching, plan, Stopwatch()) as trial:
+        closing_tests = [final] if proving is final else [proving, final]
+        tried, interrupted = _search(trial, goal, start, _Budget(deadline, closing_tests), progress)
+    best = max(tried, key=lambda one: goal.sign * one.score).settings
 
-    best, _ = max(tried, key=lambda pair: sign * pair[1].value())
+    def compare(split: Split, challenger: dict[str, Any]) -> tuple[Tally, Tally, bool]:
+        """The starting settings, the challenger, and whether it is convincingly better."""
+        with open_trial(database, shape, split, plan, Stopwatch()) as trial:
+            score = Scorer(trial, goal)
+            default = score(start)
+            winner = score(start | challenger) if challenger else default
+        gains = goal.sign * (winner.resampled(trial.users) - default.resampled(trial.users))
+        return default, winner, bool(gains.mean() > CONVINCING * gains.std())
+
     progress("scoring the winner", 0, None)
-    with open_trial(database, shape, seen, unseen, plan, watch) as trial:
-        score = Scorer(trial, metric)
-        default = score(start)
-        winner = score(start | best) if best else default
-    # The best of many tries is partly luck, so it has to prove itself again on the unseen rows.
-    gains = sign * (winner.resampled(trial.users) - default.resampled(trial.users))
-    if gains.mean() <= CONVINCING * gains.std():
+    default, winner, is_proven = compare(proving, best)  # the best of many tries is partly luck
+    if not is_proven:
         best, winner = {}, default
-    if applied := apply and not interrupted:
+    if proving is not final:
+        default, winner, _ = compare(final, best)
+
+    applied = goal.apply and not interrupted
+    if applied:
         build(database, start | best, RunOptions(progress=progress))
-    trials = [{"settings": settings, "score": tally.value()} for settings, tally in tried]
-    return Tuning(metric, start | best, winner.value(), default.value(), trials, interrupted, applied)
+    trials = [one._asdict() for one in tried]
+    return Tuning(goal.metric, start | best, winner.value(), default.value(), trials, interrupted, applied)
+
+
+class _Budget(NamedTuple):
+    deadline: float
+    closing_tests: list[Split]
+
+    def allows(self, trial: Trial, first_try: dict[str, float], longest: float) -> bool:
+        """Whether there is time for one more try. Each closing test loads once more, and tries two settings."""
+        per_row = (first_try.get("predict", 0) + first_try.get("recommend", 0)) / len(trial.split.test)
+        reserve = sum(1.5 * first_try["load"] + 2.5 * longest + 2 * per_row * len(s.test) for s in self.closing_tests)
+        return time.monotonic() + longest + reserve <= self.deadline
+
+
+def _search(
+    trial: Trial, goal: Goal, start: dict[str, Any], budget: _Budget, progress: Progress
+) -> tuple[list[Tried], bool]:
+    """What was tried, and whether Ctrl-C ended it."""
+    search = Search(goal.is_for_ratings, goal.fixed, Settings.resolve(start))
+    proposals: Iterable[dict[str, Any]] = search if goal.grid is None else grid_points(goal.grid, start)
+    score = Scorer(trial, goal)
+    tried = [Tried({}, score(start).value())]
+    first_try, longest = trial.watch.seconds(), 0.0
+    try:
+        for proposed in proposals:
+            if not budget.allows(trial, first_try, longest):
+                break
+            began = time.monotonic()
+            best = max(tried, key=lambda one: goal.sign * one.score).score
+            progress(
+                f"tuning: best {goal.metric} {best:.4f}", int(goal.seconds - budget.deadline + began), int(goal.seconds)
+            )
+            tried.append(Tried(proposed, score(start | proposed).value()))
+            search.tell(goal.sign * tried[-1].score)
+            longest = max(longest, time.monotonic() - began)
+    except KeyboardInterrupt:
+        return tried, True
+    return tried, False

@@ -36,7 +36,7 @@ def rebuild(run: Run, given: dict[str, Any], reason: str | None = None) -> Build
 
     with run.tools.watch.stage("read"):
         pending = changes.read(run.session)
-        user_ids, item_ids, ratings = run.reader.everything()
+        user_ids, item_ids, ratings = run.reader.everything(timed=settings.use_time)
     declared_scale = run.shape.scale
     if run.model and not len(user_ids):  # an emptied table goes on answering as what it was
         declared_scale = declared_scale or (run.model.low, run.model.high)
@@ -53,7 +53,12 @@ def rebuild(run: Run, given: dict[str, Any], reason: str | None = None) -> Build
         publisher.replace(model)
     found = {"feedback": model.overall.scale.feedback, "clusters": len(np.unique(model.items.cluster_id))}
     return run.finish(
-        pending, kind="build", reason=reason, settings=settings.model_dump() | found, recomputed_items=len(item_ids)
+        pending,
+        kind="build",
+        reason=reason,
+        settings=settings.model_dump() | found,
+        blend=vars(model.overall.blend) | {"half_life": round(model.overall.clock.half_life)},
+        recomputed_items=len(item_ids),
     )
 
 
@@ -61,7 +66,7 @@ def _refuse_if_empty(run: Run, model: Model, pending: changes.Pending, *, has_ne
     if not run.model or len(model.lists[SIMILARITIES]) or len(model.lists[WEIGHTS]):
         return
     served = stored.count_items_with_neighbors(run.session)
-    is_owed_to_the_forgotten = bool(pending.forgetting_ids) and not has_new_settings
+    is_owed_to_the_forgotten = pending.has_forgetting and not has_new_settings
     is_natural = served < HANDFUL and bool(pending)  # a toy model may lose its last pair to any change
     if not served or is_owed_to_the_forgotten or is_natural:
         return

@@ -4,14 +4,16 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 from sqlalchemy import Row
 
 from itemcf_db import jobs
-from itemcf_db.arrays import Array, Overall, Pairs, Patch, Ratings
+from itemcf_db.arrays import Array, Pairs, Patch, Ratings
 from itemcf_db.jobs.run import Run, RunOptions, perform
+from itemcf_db.model.clock import has_room
 from itemcf_db.model.scale import measure_ends
-from itemcf_db.model.update import Changes, StoredModel, stale_items, update
+from itemcf_db.model.update import ChangedPairs, Changes, StoredModel, stale_items, update
 from itemcf_db.results import Build
 from itemcf_db.settings import Settings
 from itemcf_db.store.connection import binary
@@ -19,6 +21,8 @@ from itemcf_db.store.connection.database import Database
 from itemcf_db.store.model import history, stored
 from itemcf_db.store.model.publishing import Publisher
 from itemcf_db.store.ratings import changes
+from itemcf_db.store.ratings.reading import Snapshot
+from itemcf_db.store.schema.shape import Shape
 
 SMALL_RATINGS = 20_000
 MAX_DRIFT = 0.2
@@ -56,7 +60,9 @@ def _refresh_or_build(run: Run, options: RefreshOptions) -> Build:
         recomputed = _patch(run, run.model, pending, most_read)
     except BuildInstead as reason:
         return jobs.build.rebuild(run, {}, str(reason))
-    return run.finish(pending, kind="refresh", settings=run.last.settings, recomputed_items=recomputed)
+    return run.finish(
+        pending, kind="refresh", settings=run.last.settings, blend=run.last.blend, recomputed_items=recomputed
+    )
 
 
 def _check_pending(model: Row[Any], last: Build, pending: changes.Pending, *, auto_build: bool) -> None:
@@ -64,7 +70,7 @@ def _check_pending(model: Row[Any], last: Build, pending: changes.Pending, *, au
         raise BuildInstead("an older release built the model")
     if pending.has_bulk_change:
         raise BuildInstead("of a bulk change, a TRUNCATE or a newly declared scale")
-    if pending.forgetting_ids:
+    if pending.has_forgetting:
         raise BuildInstead("a user was forgotten")
     if auto_build and last.ratings < SMALL_RATINGS:
         raise BuildInstead("with so few ratings it is just as quick")
@@ -76,20 +82,26 @@ def _patch(run: Run, row: Row[Any], pending: changes.Pending, most_read: float |
     """Read, update and publish. Returns the number of items recomputed."""
     session, shape, watch = run.session, run.shape, run.tools.watch
     with watch.stage("read"):
-        changed_ids = binary.to_arrow(pending.item_ids, shape.item_type)
+        changed_ids = binary.to_arrow([change.item_id for change in pending.rows], shape.item_type)
         item_ids, model = _read_model(run, row, also=changed_ids)
+        if not has_room(model.overall.clock, pending.count):
+            raise BuildInstead("the ratings have grown many times over since the last one")
         changed = binary.places(changed_ids, item_ids)
         stale = stale_items(model, changed)
         raters = run.reader.of_items(item_ids.filter(stale), item_ids).user_ids
-        touched = binary.sorted_ids([raters, binary.to_arrow(pending.user_ids, shape.user_type)], shape.user_type)
+        writers = binary.to_arrow([change.user_id for change in pending.rows], shape.user_type)
+        touched = binary.sorted_ids([raters, writers], shape.user_type)
         if most_read is not None and stored.count_ratings_by(session, touched) > most_read:
             raise BuildInstead("the changes reach most of the ratings")
-        histories = run.reader.of_users(touched, item_ids)
+        histories = run.reader.of_users(touched, item_ids, timed=model.settings.use_time)
+        pairs = _changed_pairs(pending, histories, shape)
 
     def read_items(items: Array) -> Ratings:
         return run.reader.of_items(item_ids.take(items), item_ids).ratings
 
-    patch = update(model, Changes(items=changed, histories=histories.ratings, read_items=read_items), run.tools)
+    patch = update(
+        model, Changes(items=changed, pairs=pairs, histories=histories.ratings, read_items=read_items), run.tools
+    )
     with watch.stage("publish"):
         publisher = Publisher(
             session=session,
@@ -112,7 +124,17 @@ def _read_model(run: Run, row: Row[Any], also: pa.Array) -> tuple[pa.Array, Stor
 
     settings = Settings.resolve(row.requested)
     return item_ids, StoredModel(
-        settings=settings, overall=Overall.from_columns(row), items=items, read_lists=read_lists
+        settings=settings, overall=stored.read_overall(run.session, row), items=items, read_lists=read_lists
+    )
+
+
+def _changed_pairs(pending: changes.Pending, histories: Snapshot, shape: Shape) -> ChangedPairs:
+    firsts = pending.first_of_each_pair
+    return ChangedPairs(
+        users=binary.places(binary.to_arrow([row.user_id for row in firsts], shape.user_type), histories.user_ids),
+        items=binary.places(binary.to_arrow([row.item_id for row in firsts], shape.item_type), histories.item_ids),
+        old_values=np.array([row.old_rating for row in firsts]),
+        old_times=binary.unpack_numbers([row.old_time for row in firsts], np.int64),
     )
 
 

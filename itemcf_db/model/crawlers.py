@@ -1,8 +1,10 @@
 """Keeps an account that rates everything from bloating the model, or stalling the build."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from itemcf_db.arrays import Array, Ratings, spans
+from itemcf_db.arrays import NO_TIME, Array, Ratings, spans
 from itemcf_db.model.scale import quorum
 from itemcf_db.model.sums import item_counts
 
@@ -18,7 +20,10 @@ def longest_ordinary_history(lengths: Array) -> int:
 
 
 def without_crawling(ratings: Ratings, longest_history: int) -> Ratings:
-    """The ratings that pair items. A crawler's count only for items that an ordinary user rated too."""
+    """The ratings that pair items. A crawler's count only for items that an ordinary user rated too.
+
+    They lose their times, so that a burst of them neither starts a trend nor ages everybody else's.
+    """
     lengths, counts = ratings.lengths, item_counts(ratings)
     crawlers = np.flatnonzero(lengths > longest_history)
     crawled = spans(ratings.starts[crawlers], lengths[crawlers])
@@ -30,4 +35,8 @@ def without_crawling(ratings: Ratings, longest_history: int) -> Ratings:
         own = np.arange(ratings.starts[user], ratings.starts[user + 1])
         most_rated_first = own[np.lexsort((ratings.items[own], -counts[ratings.items[own]]))]
         kept[most_rated_first[MOST_PAIRED:]] = False
+    if (ratings.times[crawled] != NO_TIME).any():
+        times = ratings.times.copy()
+        times[crawled] = NO_TIME
+        ratings = replace(ratings, times=times)
     return ratings if kept.all() else ratings.where(kept)

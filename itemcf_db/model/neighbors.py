@@ -10,7 +10,8 @@ from itemcf_db.model import overlap
 from itemcf_db.model.executor import Executor
 from itemcf_db.model.kernels.heaps import Shortlists
 from itemcf_db.model.kernels.layout import Layout
-from itemcf_db.model.kernels.search import Lists, Search, search_block
+from itemcf_db.model.kernels.offering import Lists
+from itemcf_db.model.kernels.search import Search, search_block
 from itemcf_db.settings import Settings
 
 SCORING_COST = 4  # of one pair, where counting one common rater costs 1

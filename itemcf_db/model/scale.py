@@ -74,7 +74,8 @@ def measure_ends(lowest: Array, highest: Array) -> Ends:
     high = _outer_end(highest[highest <= ceiling], usual_high, witnesses)
     low = 0.0 - _outer_end(-lowest[lowest >= floor], -usual_low, witnesses)
     low = float(lowest[lowest >= 1].min(initial=low))  # the first to give one star needs no witness
-    return Ends(low, high, low if users < FEW_USERS else usual_low)
+    is_a_step = users >= FEW_USERS and np.count_nonzero(lowest == usual_low) > 1
+    return Ends(low, high, usual_low if is_a_step else low)
 
 
 def quorum(users: int) -> int:
@@ -100,8 +101,13 @@ def preferences(values: Array, scale: Scale) -> Array:
     span = scale.preference_high - scale.preference_low
     if span <= 0:
         return (values >= scale.preference_high).astype(np.float64)
-    shortfall = ((scale.preference_high - values) / span).clip(0, 1)
-    return np.asarray(1 - shortfall**2)
+    # 1 - ((high - values) / span).clip(0, 1) ** 2, in one array
+    result: Array = scale.preference_high - values
+    result.clip(0, span, out=result)
+    result *= result
+    result /= -(span * span)
+    result += 1
+    return result
 
 
 def _outer_end(nearby: Array, usual: float, witnesses: int) -> float:

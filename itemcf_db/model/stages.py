@@ -7,15 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from itemcf_db.arrays import Array, ItemStats, Overall, Pairs, Ratings, UserStats
+from itemcf_db.arrays import NO_TIME, Array, ItemStats, Overall, Pairs, Ratings, UserStats
 from itemcf_db.model import cosine, votes
 from itemcf_db.model.adoption import NO_CLUSTER, adopt
 from itemcf_db.model.baselines import fit_baselines
+from itemcf_db.model.clock import weigh
 from itemcf_db.model.crawlers import without_crawling
 from itemcf_db.model.executor import IN_THIS_THREAD, Executor
 from itemcf_db.model.kernels.layout import Layout, lay_out
 from itemcf_db.model.neighbors import Neighbors, find_neighbors
 from itemcf_db.model.scale import is_off_scale, on_scale, preferences
+from itemcf_db.model.successors import find_successors
 from itemcf_db.model.sums import item_counts, item_sums, per_user
 from itemcf_db.model.weights import Weights, fit_weights
 from itemcf_db.progress import Stopwatch
@@ -49,6 +51,7 @@ class Fitted(NamedTuple):
     similarities: Pairs
     weights: Pairs
     """All weights into the fitted items, not yet cut to each source's best."""
+    successors: Pairs
 
 
 class _Centred(NamedTuple):
@@ -68,7 +71,10 @@ def run_stages(histories: Ratings, task: Task, tools: Tools) -> Fitted:
     del vectors
     with tools.watch.stage("weights"):
         weights = _weights(paired, layout, neighbors.overlapping, task, tools.executor)
-    return Fitted(items.updated(task.fitted, residual=weights.residuals), users, similarities, weights.pairs)
+    with tools.watch.stage("successors"):
+        successors = find_successors(_likes(paired, task), layout, items, fitted=task.fitted, executor=tools.executor)
+    items = items.updated(task.fitted, residual=weights.residuals, next_floor=successors.floors)
+    return Fitted(items, users, similarities, weights.pairs, successors.pairs)
 
 
 def _prepare(histories: Ratings, paired: Ratings, task: Task) -> tuple[ItemStats, UserStats, Layout, Array]:
@@ -87,12 +93,13 @@ def _centre(histories: Ratings, paired: Ratings, task: Task) -> _Centred:
     baselines = fit_baselines(ratings, scale.global_mean, fitted=fitted, held_bias=known.bias)
     measured = cosine.centres(ratings, baselines, scale, task.settings.centering)
     centres = cosine.Centres(measured.users, np.where(fitted, measured.items, known.center))
-    popularity = item_sums(paired, preferences(paired.values, scale)).round(9)  # so that ties stay ties
+    popularity, trend = _popularity_and_trend(paired, task.overall)
     vectors, norms = cosine.unit_vectors(paired, centres, scale, least_norms=np.where(fitted, 0, known.norm))
     items = known.updated(
         fitted,
         ratings=item_counts(ratings),
         popularity=popularity,
+        trend=trend,
         bias=baselines.item_bias,
         center=centres.items,
         norm=norms,
@@ -107,6 +114,22 @@ def _centre(histories: Ratings, paired: Ratings, task: Task) -> _Centred:
         off_scale=per_user(np.add, histories, is_off_scale(histories.values, scale)).astype(np.int32),
     )
     return _Centred(items, users, vectors)
+
+
+def _popularity_and_trend(paired: Ratings, overall: Overall) -> tuple[Array, Array]:
+    """Rounded, so that ties stay ties."""
+    liking = preferences(paired.values, overall.scale)
+    popularity = item_sums(paired, liking)
+    liking *= weigh(overall.clock, paired.times)
+    return popularity.round(9), item_sums(paired, liking).round(9)
+
+
+def _likes(paired: Ratings, task: Task) -> Ratings:
+    """With the time taken off any rating that is no like, which leaves it out of the order."""
+    if paired.is_timeless:
+        return paired
+    is_like = preferences(paired.values, task.overall.scale) > 0
+    return replace(paired, times=np.where(is_like, paired.times, NO_TIME))
 
 
 def _neighbors(

@@ -6,10 +6,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from itemcf_db.arrays import SIMILARITIES, WEIGHTS, Array, ItemStats, Overall, Pairs, Patch, Ratings
+from itemcf_db.arrays import (
+    NO_TIME,
+    SIMILARITIES,
+    SUCCESSORS,
+    WEIGHTS,
+    Array,
+    Clock,
+    ItemStats,
+    Overall,
+    Pairs,
+    Patch,
+    Ratings,
+)
+from itemcf_db.model import succession
 from itemcf_db.model.adoption import NO_CLUSTER
+from itemcf_db.model.clock import advance, weigh
+from itemcf_db.model.crawlers import without_crawling
+from itemcf_db.model.scale import preferences
 from itemcf_db.model.shortlists import best_pairs
 from itemcf_db.model.stages import Task, Tools, run_stages
+from itemcf_db.model.trend import measure_pace
 from itemcf_db.model.weights import mirror_weights
 from itemcf_db.settings import Settings
 
@@ -26,10 +43,22 @@ class StoredModel:
     """Of one kind: the lists that some items own, and the lists that name any of some others."""
 
 
+class ChangedPairs(NamedTuple):
+    """Each pair once, with what it held before its first change."""
+
+    users: Array
+    """Places in the histories; -1 for a user who has no ratings left."""
+    items: Array
+    old_values: Array
+    """NaN where the pair is new."""
+    old_times: Array
+
+
 @dataclass(frozen=True, kw_only=True)
 class Changes:
     items: Array
-    """The item of each changed rating."""
+    """The item of each change."""
+    pairs: ChangedPairs
     histories: Ratings
     """Every rating by the users who made a change, and by the raters of the `stale_items`."""
     read_items: Callable[[Array], Ratings]
@@ -52,15 +81,18 @@ def update(model: StoredModel, changes: Changes, tools: Tools | None = None) -> 
     tools = tools or Tools()
     settings, stale = model.settings, stale_items(model, changes.items)
     is_new = model.items.provisional | (model.items.ratings == 0)
+    histories = changes.histories if settings.use_time else changes.histories.without_times()
+    clock, trend = _move_trends(model, histories, changes.pairs)
+    overall = replace(model.overall, clock=clock, drift=model.overall.drift + len(changes.items))
     task = Task(
         settings=settings,
-        overall=model.overall,
-        known=replace(model.items, deferred=_deferred(model, changes.items), provisional=is_new),
+        overall=overall,
+        known=replace(model.items, trend=trend, deferred=_deferred(model, changes.items), provisional=is_new),
         fitted=stale,
         clusters=lambda _: np.where(stale & is_new, NO_CLUSTER, model.items.cluster_id),
         read_items=changes.read_items,
     )
-    items, users, similarities, weights_in = run_stages(changes.histories, task, tools)
+    items, users, similarities, weights_in, successors = run_stages(histories, task, tools)
 
     def merged(kind: str, new: Pairs, *, restarted: Array, limit: int | None, floors: Array) -> _Lists:
         """Takes the stale items out of every stored list, and merges the new pairs in."""
@@ -83,15 +115,38 @@ def update(model: StoredModel, changes: Changes, tools: Tools | None = None) -> 
             limit=settings.stored_weights,
             floors=items.weight_floor,
         )
-    items = replace(items, similarity_floor=similar.floors, weight_floor=weights.floors)
+        following = merged(SUCCESSORS, successors, restarted=stale, limit=succession.STORED, floors=items.next_floor)
+    items = replace(items, similarity_floor=similar.floors, weight_floor=weights.floors, next_floor=following.floors)
+    lists = {SIMILARITIES: similar, WEIGHTS: weights, SUCCESSORS: following}
     return Patch(
-        overall=replace(model.overall, drift=model.overall.drift + len(changes.items)),
+        overall=overall,
+        pace=measure_pace(items.trend, items.popularity, clock),
         items=items,
         altered=items.differs_from(model.items),
         users=users,
-        lists={SIMILARITIES: similar.pairs, WEIGHTS: weights.pairs},
-        owners={SIMILARITIES: similar.owners, WEIGHTS: weights.owners},
+        lists={kind: changed.pairs for kind, changed in lists.items()},
+        owners={kind: changed.owners for kind, changed in lists.items()},
     )
+
+
+def _move_trends(model: StoredModel, histories: Ratings, pairs: ChangedPairs) -> tuple[Clock, Array]:
+    """Every change counts in its item's trend at once, even where the rest of the item's work is deferred."""
+    overall, item_count = model.overall, histories.item_count
+    counted = without_crawling(histories, overall.longest_history)
+    is_changed = np.isin(
+        counted.users * item_count + counted.items, pairs.users.astype(np.int64) * item_count + pairs.items
+    )
+    new = counted.where(is_changed)
+    clock = advance(overall.clock, new.times)
+
+    crawlers = np.flatnonzero(histories.lengths > overall.longest_history)
+    old_times = np.where(np.isin(pairs.users, crawlers), NO_TIME, pairs.old_times)
+    existed = ~np.isnan(pairs.old_values)
+    lost = preferences(pairs.old_values[existed], overall.scale) * weigh(clock, old_times[existed])
+    gained = preferences(new.values, overall.scale) * weigh(clock, new.times)
+    trend = model.items.trend + np.bincount(new.items, gained, item_count)
+    trend -= np.bincount(pairs.items[existed], lost, item_count)
+    return clock, trend.clip(0)
 
 
 def _deferred(model: StoredModel, changed_items: Array) -> Array:

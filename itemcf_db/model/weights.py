@@ -89,7 +89,8 @@ def mirror_weights(weights: Pairs, items: ItemStats, fitted: Array) -> Pairs:
 def _preferences(ratings: Ratings, layout: Layout, scale: Scale) -> tuple[Array, Array]:
     """X, with a value per entry of the layout, and the diagonal of G."""
     liking = preferences(ratings.values, scale)
-    return layout.values(liking), item_sums(ratings, liking**2)
+    entries = layout.values(liking)
+    return entries, item_sums(ratings, np.square(liking, out=liking))
 
 
 def _group(overlapping: Pairs, row_of: Array) -> _Groups:

@@ -26,6 +26,7 @@ RELATIONS = {
     "clusters": Relation("item_clusters", ("item_id", "cluster_id"), order=("item_id",)),
     "similarities": Relation("item_similarities", ("item_id", "neighbor_id", "similarity", "support")),
     "weights": Relation("item_weights", ("item_id", "neighbor_id", "weight")),
+    "successors": Relation("item_successors", ("item_id", "neighbor_id", "weight")),
 }
 LIST_COLUMNS = ("user_id", "rank", "item_id", "score", "source", "title")
 TAG_SEPARATOR = "\x1f"

@@ -1,8 +1,7 @@
 -- name: pending
-SELECT greatest((SELECT coalesce(sum(ratings), 0)::bigint FROM {schema}.changes)
-                + (SELECT count(*) FROM {schema}.follow_backlog), least(count(*), 1)),
-       extract(epoch FROM now() - min(since))::float8
-FROM (SELECT changed_at FROM {schema}.changes UNION ALL SELECT forgotten_at FROM {schema}.forgettings) waiting(since);
+SELECT greatest(coalesce(sum(ratings), 0)::bigint + (SELECT count(*) FROM {schema}.follow_backlog), least(count(*), 1)),
+       extract(epoch FROM now() - min(changed_at))::float8
+FROM {schema}.changes;
 
 -- name: deferred
 SELECT coalesce(sum(deferred), 0) FROM {schema}.item_stats;

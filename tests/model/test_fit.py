@@ -8,11 +8,11 @@ from reference import Reference
 from support import as_ratings, taste_ratings
 from threadpoolctl import threadpool_limits
 
-from itemcf_db.arrays import SIMILARITIES, WEIGHTS
+from itemcf_db.arrays import SIMILARITIES, WEIGHTS, no_times
 from itemcf_db.model.executor import open_executor
 from itemcf_db.model.fit import fit
 from itemcf_db.model.stages import Tools
-from itemcf_db.model.update import Changes, StoredModel, update
+from itemcf_db.model.update import ChangedPairs, Changes, StoredModel, update
 from itemcf_db.settings import Settings
 
 ROWS = [(user - 1, item - 1, rating) for user, item, rating in taste_ratings(30, 15, 7)]
@@ -61,7 +61,10 @@ def test_a_patch_holds_the_changed_items_new_pairs_and_leaves_the_model_alone():
     stored = StoredModel(
         settings=settings, overall=model.overall, items=model.items, read_lists=lambda kind, *_: model.lists[kind]
     )
-    patch = update(stored, Changes(items=np.array([3, 4]), histories=ratings, read_items=lambda _: ratings))
+    pairs = ChangedPairs(np.array([30, 30]), np.array([3, 4]), np.full(2, np.nan), no_times(2))
+    patch = update(
+        stored, Changes(items=np.array([3, 4]), pairs=pairs, histories=ratings, read_items=lambda _: ratings)
+    )
 
     found = {pair[0]: value for pair, value in as_dict(patch.lists[WEIGHTS]).items() if pair[1] == 3}
     assert found == pytest.approx(reference_for(rows, settings).weights_into(3), abs=1e-6)

@@ -10,6 +10,7 @@ from numba.extending import intrinsic
 
 P = ParamSpec("P")
 R = TypeVar("R")
+CACHE_LINE = 64  # bytes
 OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc"}}
 
 whole = cast(Callable[[Any], int], np.int64)

@@ -5,10 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from itemcf_db.arrays import Array
-from itemcf_db.model.kernels.compiling import kernel, prefetch, whole
+from itemcf_db.model.kernels.compiling import CACHE_LINE, kernel, prefetch, whole
 from itemcf_db.model.kernels.layout import Matrix
-
-CACHE_LINE = 64  # bytes
 
 
 class Factors(NamedTuple):

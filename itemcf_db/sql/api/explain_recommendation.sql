@@ -9,25 +9,37 @@ SET jit = off
 AS $$
 DECLARE
     model {schema}.model := {schema}._model();
-    liked record := {schema}._liked(model, user_id, NULL, NULL);
+    history record := {schema}._liked(model, user_id, NULL, NULL);
+    liked {schema}.sources := history.sources;
+    recent {schema}.sources := {schema}._recent(model, user_id, NULL, NULL, false);
+    target ALIAS FOR item_id;
     term {schema}.contribution;
-    score float8 := 0;
+    personal float8 := 0;
+    lift float8;
+    trend float8;
 BEGIN
     FOR term IN
-        SELECT t.item_id, t.preference * t.weight, 'neighbor',
+        SELECT t.item_id, t.strength * t.weight, t.kind,
                (SELECT r.rating FROM {schema}.ratings r
                 WHERE r.user_id = explain_recommendation.user_id AND r.item_id = t.item_id),
                t.weight::float8
-        FROM {schema}._score_terms(liked.item_ids, liked.preferences, model.score_budget) t
-        WHERE t.neighbor_id = explain_recommendation.item_id
+        FROM {schema}._score_terms(liked, recent, model.score_budget) t
+        WHERE t.neighbor_id = target
         ORDER BY 2 DESC, 1
     LOOP
-        score := score + term.contribution;
+        personal := personal + term.contribution;
         RETURN NEXT term;
     END LOOP;
-    -- Such an item can only be listed as popular, with a score of 0.
-    IF score < 0 THEN
-        RETURN NEXT (NULL, -score, 'clipping', NULL, NULL)::{schema}.contribution;
+
+    SELECT {schema}._lift(model, s.trend, s.popularity), {schema}._trend_score(model, s.trend) INTO lift, trend
+    FROM {schema}.item_stats s WHERE s.item_id = target;
+    IF personal < 0 THEN  -- such an item can only be listed as popular
+        RETURN NEXT (NULL, -personal, 'clipping', NULL, NULL)::{schema}.contribution;
+    ELSIF personal > 0 AND lift <> 1 THEN
+        RETURN NEXT (NULL, (lift - 1) * personal, 'lift', NULL, lift)::{schema}.contribution;
+    END IF;
+    IF trend > 0 AND (personal > 0 OR target <> ALL ({schema}._shunned(model, user_id, NULL, NULL))) THEN
+        RETURN NEXT (NULL, trend, 'trend', NULL, NULL)::{schema}.contribution;
     END IF;
 END
 $$;

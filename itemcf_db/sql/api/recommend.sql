@@ -7,7 +7,7 @@ RETURNS SETOF {schema}.recommendation
 LANGUAGE sql STABLE PARALLEL SAFE
 AS $$
     SELECT * FROM {schema}._recommend(
-        user_id, NULL, NULL, (n, include, exclude, tags, max_per_cluster)::{schema}.list_filters, fill, rank_by)
+        user_id, NULL, NULL, false, (n, include, exclude, tags, max_per_cluster)::{schema}.list_filters, fill, rank_by)
 $$;
 
 COMMENT ON FUNCTION {schema}.recommend IS

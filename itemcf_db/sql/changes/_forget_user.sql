@@ -1,4 +1,4 @@
--- A user's ratings shift every mean, so only a full build removes their influence: ask for one.
+-- A user's ratings shift every mean, so only a full build removes their influence. A row with no item asks for one.
 CREATE OR REPLACE FUNCTION {schema}._forget_user(rater {schema}.user_key)
 RETURNS bigint
 LANGUAGE plpgsql SECURITY DEFINER
@@ -12,7 +12,9 @@ BEGIN
     DELETE FROM {schema}.followed_rows f WHERE f.user_id = rater;
     DELETE FROM {schema}.follow_backlog b WHERE (b.change).user_id = rater;
     IF removed > 0 OR EXISTS (SELECT FROM {schema}.user_stats s WHERE s.user_id = rater) THEN
-        INSERT INTO {schema}.forgettings (user_id) VALUES (rater);
+        -- The log has just noted each rating that went, which is the history that must be forgotten.
+        DELETE FROM {schema}.changes c WHERE c.user_id = rater AND c.changed_at = now();
+        INSERT INTO {schema}.changes (user_id, ratings) VALUES (rater, greatest(removed, 1));
     END IF;
     RETURN removed;
 END

@@ -14,23 +14,30 @@ DECLARE
     last_id bigint;
     users {schema}.user_key[];
     items {schema}.item_key[];
+    old_ratings float8[];
+    old_times timestamptz[];
 BEGIN
     IF TG_OP = 'INSERT' THEN
         SELECT count(*) INTO changed FROM new_rows;
         SELECT array_agg(user_id), array_agg(item_id) INTO users, items FROM new_rows WHERE changed <= log_limit;
     ELSIF TG_OP = 'DELETE' THEN
         SELECT count(*) INTO changed FROM old_rows;
-        SELECT array_agg(user_id), array_agg(item_id) INTO users, items FROM old_rows WHERE changed <= log_limit;
+        SELECT array_agg(user_id), array_agg(item_id), array_agg(rating), array_agg(rated_at)
+        INTO users, items, old_ratings, old_times FROM old_rows WHERE changed <= log_limit;
     ELSIF TG_OP = 'UPDATE' THEN
         -- Set operations, since a join planned for one row would be reused for a million.
-        WITH pairs AS (
-            SELECT DISTINCT user_id, item_id
-            FROM (SELECT user_id, item_id, rating FROM old_rows
-                  UNION ALL SELECT user_id, item_id, rating FROM new_rows) versions
-            GROUP BY user_id, item_id, rating HAVING count(*) = 1
+        WITH differing AS (
+            SELECT user_id, item_id, rating, rated_at, bool_or(is_old) AS is_old
+            FROM (SELECT user_id, item_id, rating, rated_at, true AS is_old FROM old_rows
+                  UNION ALL SELECT user_id, item_id, rating, rated_at, false FROM new_rows) versions
+            GROUP BY user_id, item_id, rating, rated_at HAVING count(*) = 1
+        ), pairs AS (
+            SELECT user_id, item_id, max(rating) FILTER (WHERE is_old) AS rating,
+                   max(rated_at) FILTER (WHERE is_old) AS rated_at
+            FROM differing GROUP BY user_id, item_id
         )
-        SELECT (SELECT count(*) FROM pairs), array_agg(user_id), array_agg(item_id) INTO changed, users, items
-        FROM (SELECT * FROM pairs LIMIT log_limit) listed;
+        SELECT (SELECT count(*) FROM pairs), array_agg(user_id), array_agg(item_id), array_agg(rating), array_agg(rated_at)
+        INTO changed, users, items, old_ratings, old_times FROM (SELECT * FROM pairs LIMIT log_limit) listed;
     ELSE
         SELECT greatest(1, (SELECT sum(s.ratings) FROM {schema}.item_stats s)) INTO changed;
     END IF;
@@ -42,7 +49,8 @@ BEGIN
         RETURN NULL;
     END IF;
     WITH logged AS (
-        INSERT INTO {schema}.changes (user_id, item_id) SELECT unnest(users), unnest(items) RETURNING change_id
+        INSERT INTO {schema}.changes (user_id, item_id, old_rating, old_rated_at)
+        SELECT unnest(users), unnest(items), unnest(old_ratings), unnest(old_times) RETURNING change_id
     )
     SELECT min(change_id), max(change_id) INTO first_id, last_id FROM logged;
     -- Reading the log is slow while an old snapshot keeps its dead rows, so only one writer in many looks.

@@ -1,11 +1,14 @@
--- Everything that someone has rated, and the liked items that make their list, with the preference for each.
+-- Everything that someone has rated, and the liked items that make their taste, with how much each counts.
 -- Of a longer history, only the 400 best liked count, the most recent first among equals.
 CREATE OR REPLACE FUNCTION {schema}._liked(
     model {schema}.model, rater {schema}.user_key, basket {schema}.item_key[], basket_ratings float8[],
-    OUT rated {schema}.item_key[], OUT item_ids {schema}.item_key[], OUT preferences float8[]
+    OUT rated {schema}.item_key[], OUT sources {schema}.sources
 )
 LANGUAGE plpgsql STABLE PARALLEL SAFE
 AS $$
+DECLARE
+    item_ids {schema}.item_key[];
+    preferences float8[];
 BEGIN
     SELECT array_agg(h.item_id), array_agg(h.item_id) FILTER (WHERE h.preference > 0),
            array_agg(h.preference) FILTER (WHERE h.preference > 0)
@@ -16,7 +19,12 @@ BEGIN
         SELECT array_agg(best.item_id), array_agg(best.preference) INTO item_ids, preferences
         FROM (SELECT item_id, {schema}._preference(model, rating) AS preference
               FROM {schema}._history(rater, basket, basket_ratings)
-              ORDER BY preference DESC, rated_at DESC NULLS LAST, item_id LIMIT 400) best;
+              ORDER BY preference DESC, {schema}._event_time(rated_at, (SELECT {schema}._end_of_time())) DESC, item_id
+              LIMIT 400) best;
     END IF;
+    IF model.history_power > 0 THEN
+        preferences := ARRAY(SELECT unnest(preferences) / cardinality(item_ids)::float8 ^ model.history_power);
+    END IF;
+    sources := (item_ids, preferences);
 END
 $$;

@@ -1,6 +1,6 @@
 -- A list: the best candidates that pass the filters, and then the fill.
 CREATE OR REPLACE FUNCTION {schema}._recommend(
-    rater {schema}.user_key, basket {schema}.item_key[], basket_ratings float8[],
+    rater {schema}.user_key, basket {schema}.item_key[], basket_ratings float8[], in_order boolean,
     filters {schema}.list_filters, fill boolean, rank_by text
 )
 RETURNS SETOF {schema}.recommendation
@@ -14,17 +14,20 @@ SET jit = off
 AS $$
 DECLARE
     model {schema}.model := {schema}._model(needs_ratings => rank_by = 'rating');
-    liked record := {schema}._liked(model, rater, basket, basket_ratings);
+    history record := {schema}._liked(model, rater, basket, basket_ratings);
+    liked {schema}.sources := history.sources;
     depth int := {schema}._depth(filters);
+    recent {schema}.sources;
     terms record;
     candidates refcursor;
     picks {schema}.recommendation[];
 BEGIN
-    filters.exclude := array_remove(filters.exclude, NULL) || liked.rated;
+    filters.exclude := array_remove(filters.exclude, NULL) || history.rated;
     IF rank_by = 'relevance' THEN
+        recent := {schema}._recent(model, rater, basket, basket_ratings, in_order);
         OPEN candidates NO SCROLL FOR
         SELECT c.item_id, c.score, c.source
-        FROM {schema}._relevant_candidates(model, liked.item_ids, liked.preferences, filters) c
+        FROM {schema}._relevant_candidates(model, liked, recent, filters) c
         ORDER BY c.score DESC, c.item_id LIMIT depth;
     ELSIF rank_by = 'rating' THEN
         terms := {schema}._user_terms(model, rater, basket, basket_ratings);
@@ -38,10 +41,10 @@ BEGIN
         RAISE invalid_parameter_value USING
             MESSAGE = format('rank_by must be relevance or rating, not %L.', rank_by);
     END IF;
-    picks := {schema}._take(candidates, filters, depth IS NULL, picks);
+    picks := {schema}._take(candidates, filters, depth IS NULL);
 
-    IF rank_by = 'relevance' AND fill IS NOT FALSE AND cardinality(picks) < filters.n THEN
-        picks := {schema}._fill(picks, {schema}._shunned(model, rater, basket, basket_ratings), filters);
+    IF rank_by = 'relevance' AND fill IS NOT FALSE AND {schema}._needs_fill(model, picks, filters.n) THEN
+        picks := {schema}._fill(model, picks, {schema}._shunned(model, rater, basket, basket_ratings), filters);
     END IF;
     RETURN QUERY SELECT * FROM unnest(picks);
 END

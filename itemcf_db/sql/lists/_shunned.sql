@@ -11,7 +11,7 @@ BEGIN
         FROM {schema}._history(rater, basket, basket_ratings) h
         JOIN {schema}.weight_lists list USING (item_id),
              unnest(list.neighbor_ids[:10], list.weights[:10]) near(id, weight)
-        WHERE {schema}._preference(model, h.rating) = 0 AND near.weight > 0
+        WHERE NOT {schema}._is_like(model, h.rating) AND near.weight > 0
     );
 END
 $$;

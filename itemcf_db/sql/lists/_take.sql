@@ -1,19 +1,14 @@
--- Filters that cost a look-up: reads candidates best first, and adds those that pass to `picks` until there are n.
-CREATE OR REPLACE FUNCTION {schema}._take(
-    candidates refcursor, filters {schema}.list_filters, must_check boolean, picks {schema}.recommendation[]
-)
+-- Filters that cost a look-up: reads candidates best first, until n have passed.
+CREATE OR REPLACE FUNCTION {schema}._take(candidates refcursor, filters {schema}.list_filters, must_check boolean)
 RETURNS {schema}.recommendation[]
 LANGUAGE plpgsql STABLE PARALLEL SAFE
 AS $$
 DECLARE
     pick {schema}.recommendation;
-    taken {schema}.recommendation[] := coalesce(picks, ARRAY[]::{schema}.recommendation[]);
+    taken {schema}.recommendation[] := ARRAY[]::{schema}.recommendation[];
     taken_clusters int[];
     cluster int;
 BEGIN
-    IF filters.max_per_cluster IS NOT NULL THEN
-        taken_clusters := ARRAY(SELECT c.cluster_id FROM unnest(taken) JOIN {schema}.item_clusters c USING (item_id));
-    END IF;
     WHILE cardinality(taken) < filters.n LOOP
         FETCH candidates INTO pick.item_id, pick.score, pick.source;
         EXIT WHEN NOT FOUND;

@@ -21,7 +21,7 @@ AS $$
         SELECT rated.item_id, rated.rating, neighbor.place
         FROM (SELECT unnest(list.neighbor_ids) AS item_id,
                      generate_series(1, cardinality(list.neighbor_ids)) AS place) neighbor
-        JOIN {schema}._history(rater, basket, basket_ratings) rated USING (item_id)
+        JOIN {schema}._history(rater, basket, basket_ratings) rated ON rated.item_id = neighbor.item_id
         ORDER BY neighbor.place  -- lists are stored best first
         LIMIT model.neighbors
     ) nearest

@@ -28,6 +28,15 @@ def write_model(session: Session, **columns: Any) -> None:
     session.execute(insert(session.tables.model).values(columns))
 
 
+def read_clock(session: Session) -> Row[Any]:
+    return session.execute(select(session.tables.clock)).one()
+
+
+def write_clock(session: Session, **columns: Any) -> None:
+    session.execute(delete(session.tables.clock))
+    session.execute(insert(session.tables.clock).values(columns))
+
+
 def change_model(session: Session, **columns: Any) -> None:
     session.execute(update(session.tables.model).values(columns))
 

@@ -55,8 +55,11 @@ class Publisher:
         self._write_columns("item_clusters", {"item_id": item_ids, "cluster_id": items.pop("cluster_id")})
         self._write_columns("item_stats", {"item_id": item_ids, **items})
         self._write_columns("user_stats", {"user_id": self.user_ids, **vars(model.users)})
-        history.write_model(
-            self.session, **model.overall.as_columns(), **self.settings.for_queries(), requested=self.requested
+        described = model.overall.as_columns() | vars(model.pace) | self.settings.for_queries()
+        history.write_model(self.session, **described, requested=self.requested)
+        clock = model.overall.clock
+        history.write_clock(
+            self.session, **vars(clock) | {"ends": clock.ends.tolist(), "weights": clock.weights.tolist()}
         )
 
     def _list_rows(self, pairs: Pairs, id_oid: int) -> Iterator[list[binary.Column]]:

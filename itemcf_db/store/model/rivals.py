@@ -1,5 +1,7 @@
 """The plain answers that evaluation holds the model against. They run in a scratch schema, whose ids are bigint."""
 
+from datetime import datetime
+
 from itemcf_db.store.connection import sql_files
 from itemcf_db.store.connection.session import Row, Session
 
@@ -11,6 +13,6 @@ def bias_only(session: Session, users: list[int], items: list[int]) -> list[floa
     return list(session.one(SQL["bias_only"], users, items))
 
 
-def most_popular(session: Session, users: list[int], n: int) -> list[Row]:
-    """User, rank and item: the popular fill alone, less what each user has rated."""
-    return session.run(SQL["most_popular"], users, n).fetchall()
+def popular(session: Session, users: list[int], n: int, since: datetime | None) -> list[Row]:
+    """User, rank and item."""
+    return session.run(SQL["popular"], users, n, since).fetchall()

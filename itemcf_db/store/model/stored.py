@@ -1,18 +1,26 @@
 """Reads parts of the stored model back into arrays, for a refresh."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from psycopg import sql
-from sqlalchemy import Integer
+from sqlalchemy import Integer, Row
 
-from itemcf_db.arrays import Array, ItemStats, Pairs
+from itemcf_db.arrays import Array, Clock, ItemStats, Overall, Pairs
 from itemcf_db.ids import IdType
 from itemcf_db.store.connection import binary, sql_files
 from itemcf_db.store.connection.session import Session
+from itemcf_db.store.model import history
 
 SQL = sql_files.beside(__file__)
+
+
+def read_overall(session: Session, model: Row[Any]) -> Overall:
+    row = history.read_clock(session)
+    clock = Clock(ends=np.array(row.ends), weights=np.array(row.weights), half_life=row.half_life, now=row.now)
+    return Overall.from_columns(model, clock)
 
 
 def read_items(session: Session, id_type: IdType, also: pa.Array) -> tuple[pa.Array, ItemStats]:
@@ -35,7 +43,7 @@ def read_lists(
 ) -> Pairs:
     """The lists of the `owners`, and the lists that name any of `naming`. Columns that are NULL are left out."""
     if not len(owners) and not len(naming):
-        return Pairs(np.empty(0, np.int32), np.empty(0, np.int32), {})
+        return Pairs.none()
     types = _value_types(session, kind)
     packs = [binary.packed(name, id_type) for name in ("item_id", "neighbor_id")]
     packs += [binary.packed(name, dtype.__name__) for name, dtype in types.items()]

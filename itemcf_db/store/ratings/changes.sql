@@ -1,24 +1,17 @@
--- name: made_by_forgetting
--- Of a row c of the log: both rows have the time of the transaction that forgot the user.
-EXISTS (SELECT FROM {schema}.forgettings f WHERE f.user_id = c.user_id AND f.forgotten_at = c.changed_at);
-
 -- name: read
-SELECT change_id, user_id, item_id, ratings FROM {schema}.changes c WHERE $1 OR NOT {made_by_forgetting};
-
--- name: forgettings
-SELECT forgetting_id FROM {schema}.forgettings;
-
--- name: forgetting_is_due
-SELECT EXISTS (SELECT FROM {schema}.forgettings WHERE forgotten_at <= now() - $1::interval);
+SELECT change_id, user_id, item_id, ratings, coalesce(old_rating, 'NaN'),
+       timestamptz_send({schema}._event_time(old_rated_at, (SELECT {schema}._end_of_time())))
+FROM {schema}.changes WHERE $1 OR item_id IS NOT NULL OR user_id IS NULL ORDER BY change_id;
 
 -- name: any_waiting
-SELECT EXISTS (SELECT FROM {schema}.changes c WHERE NOT {made_by_forgetting})
+SELECT EXISTS (SELECT FROM {schema}.changes WHERE item_id IS NOT NULL OR user_id IS NULL)
     OR EXISTS (SELECT FROM {schema}.follow_backlog);
+
+-- name: forgetting_is_due
+SELECT EXISTS (SELECT FROM {schema}.changes
+               WHERE item_id IS NULL AND user_id IS NOT NULL AND changed_at <= clock_timestamp() - $1::interval);
 
 -- name: consume
 -- A locked row is being folded by a writer into one that calls for a build, so there is no need to wait.
 DELETE FROM {schema}.changes WHERE change_id = ANY (ARRAY(
     SELECT change_id FROM {schema}.changes WHERE change_id = ANY ($1::bigint[]) FOR UPDATE SKIP LOCKED));
-
--- name: consume_forgettings
-DELETE FROM {schema}.forgettings WHERE forgetting_id = ANY ($1::bigint[]);

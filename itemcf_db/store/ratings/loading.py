@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from psycopg import sql
 
+from itemcf_db.arrays import POSTGRES_EPOCH
 from itemcf_db.store import upkeep
 from itemcf_db.store.connection import binary, sql_files
 from itemcf_db.store.connection.database import Database
@@ -16,7 +17,6 @@ from itemcf_db.store.ratings import first_load
 SQL = sql_files.beside(__file__)
 COLUMNS = ("user_id", "item_id", "rating", "rated_at")
 INCOMING = sql.Identifier("pg_temp", "itemcf_incoming")
-POSTGRES_EPOCH = 946_684_800_000_000  # microseconds
 
 
 def write_ratings(database: Database, batches: Iterable[pa.RecordBatch], rows: int) -> int:

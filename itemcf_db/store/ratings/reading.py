@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from psycopg import sql
 
-from itemcf_db.arrays import Array, Ratings, offsets
+from itemcf_db.arrays import NO_TIME, Array, Ratings, no_times, offsets
 from itemcf_db.store.connection import binary, sql_files
 from itemcf_db.store.connection.database import Database
 from itemcf_db.store.connection.session import Session
@@ -52,18 +52,14 @@ class Reader:
     session: Session
     shape: Shape
 
-    def everything(self) -> Snapshot:
-        return self._assemble(self._read("user", self._ranges()))
+    def everything(self, *, timed: bool) -> Snapshot:
+        """Without times, it is read from an index alone."""
+        parts = self._read("user", self._ranges(), timed=timed)
+        return _by_user(parts, binary.sorted_ids([part.member_ids for part in parts], self.shape.item_type))
 
-    def everything_timed(self) -> tuple[Snapshot, Array]:
-        """And each rating's time in seconds, or -inf where it has none."""
-        parts = self._read("user", self._ranges(), timed=True)
-        times = np.concatenate([part.times for part in parts])
-        return self._assemble(parts), times
-
-    def of_users(self, user_ids: pa.Array, item_ids: pa.Array) -> Snapshot:
+    def of_users(self, user_ids: pa.Array, item_ids: pa.Array, *, timed: bool) -> Snapshot:
         """These users' ratings of these items."""
-        return _by_user(self._read("user", self._listed("user", user_ids)), item_ids)
+        return _by_user(self._read("user", self._listed("user", user_ids), timed=timed), item_ids)
 
     def of_items(self, wanted: pa.Array, item_ids: pa.Array) -> Snapshot:
         """Every rating of the wanted items, numbered as in `item_ids`."""
@@ -73,9 +69,6 @@ class Reader:
         items = np.concatenate([np.repeat(binary.places(part.ids, item_ids), part.lengths) for part in parts])
         values = np.concatenate([part.values for part in parts])
         return Snapshot(user_ids, item_ids, Ratings.from_triples(users, items, values, len(item_ids)))
-
-    def _assemble(self, parts: list[_Groups]) -> Snapshot:
-        return _by_user(parts, binary.sorted_ids([part.member_ids for part in parts], self.shape.item_type))
 
     def _ranges(self) -> list[_Part]:
         """Ranges of users, of about equal size."""
@@ -111,7 +104,7 @@ class Reader:
                     *part.parameters,
                     group=sql.Identifier(f"{by}_id"),
                     members=binary.packed(f"{member}_id", types[member]),
-                    times=sql.SQL(SQL["times"] if timed else "''::bytea"),
+                    times=session.compose(SQL["times"]) if timed else sql.NULL,
                     wanted=part.condition,
                 ).fetchall()
                 reading.rollback()  # lets go of the table, so that a TRUNCATE need not wait for the whole job
@@ -123,7 +116,7 @@ class Reader:
                 member_ids=encoded.dictionary,
                 members=encoded.indices.to_numpy(),
                 values=binary.unpack_numbers(values, np.float64),
-                times=binary.unpack_numbers(times, np.float64),
+                times=binary.unpack_numbers(times, np.int64) if timed else no_times(sum(map(len, values)) // 8),
             )
 
         return self.database.share_out(self.session, read, parts)
@@ -134,15 +127,19 @@ def _by_user(parts: list[_Groups], item_ids: pa.Array) -> Snapshot:
     user_ids = pa.concat_arrays([part.ids for part in parts])
     starts = offsets(np.concatenate([part.lengths for part in parts]))
     items, values = np.empty(starts[-1], np.int32), np.empty(starts[-1])
+    has_times = any(part.times.max(initial=NO_TIME) > NO_TIME for part in parts)
+    times = np.empty(starts[-1], np.int64) if has_times else no_times(starts[-1])
     end = len(items)
     while parts:
         part = parts.pop()
         span = slice(end - len(part.values), end)
         items[span] = binary.places(part.member_ids, item_ids)[part.members]
         values[span] = part.values
+        if has_times:
+            times[span] = part.times
         end = span.start
     pa.default_memory_pool().release_unused()
-    ratings = Ratings(starts, items, values, len(item_ids))
+    ratings = Ratings(starts, items, values, times, len(item_ids))
     if items.min(initial=0) < 0:  # an item so new that it belongs to the next refresh
         ratings = ratings.where(items >= 0)
     return Snapshot(user_ids, item_ids, ratings)

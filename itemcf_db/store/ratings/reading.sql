@@ -16,4 +16,4 @@ SELECT {group}, {members}, string_agg(float8send(rating), ''), {times}
 FROM {schema}.ratings WHERE {wanted} GROUP BY 1 ORDER BY 1;
 
 -- name: times
-string_agg(float8send(coalesce(date_part('epoch', rated_at), '-inf')), '');
+string_agg(timestamptz_send({schema}._event_time(rated_at, (SELECT {schema}._end_of_time()))), '');

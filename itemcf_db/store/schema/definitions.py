@@ -10,6 +10,7 @@ from itemcf_db.store.connection import sql_files
 from itemcf_db.store.connection.session import Session
 
 SQL = sql_files.beside(__file__)
+COMMENT = "COMMENT ON FUNCTION"
 FOLDER = Path(__file__).parents[2] / "sql"
 
 
@@ -22,9 +23,13 @@ def definitions() -> dict[str, str]:
 def apply(session: Session, names: Iterable[str] | None = None) -> None:
     session.run(SQL["skip_body_checks"])
     before = session.one(SQL["function_ids"], session.schema)
-    for name in names or definitions():
-        session.run(definitions()[name])
+    parts = [definitions()[name].partition(COMMENT) for name in names or definitions()]
+    for definition, _, _ in parts:
+        session.run(definition)
     _clear_outgrown(session, before)
+    for _, has_comment, comment in parts:  # a comment names no arguments, so it waits until its function is alone
+        if has_comment:
+            session.run(COMMENT + comment)
 
 
 def remove(session: Session) -> None:

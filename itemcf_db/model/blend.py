@@ -1,0 +1,152 @@
+"""Chooses how much taste, next steps and trends count in a list, on a rehearsal of the data's own latest events.
+
+personal = max(taste / liked ** history_power + next_weight * next, 0)
+score = (1 + lift_weight * (lift - 1)) * personal + trend_weight * trend_share
+"""
+
+from dataclasses import dataclass
+from itertools import product
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+
+from itemcf_db.arrays import PLAIN, Array, Blend, Pairs, Ratings
+from itemcf_db.model import list_parts
+from itemcf_db.model.executor import Executor
+from itemcf_db.model.rehearsal import Cases, Rehearsal
+from itemcf_db.model.shortlists import best_pairs
+from itemcf_db.model.sums import as_matrix
+
+FOR_SMALL_DATA = Blend(history_power=0.5, next_weight=2.5, lift_weight=0.5, trend_weight=0)
+CHOICES = [
+    Blend(
+        history_power=0.5,
+        next_weight=next_weight,
+        lift_weight=lift_weight,
+        trend_weight=round(trend * (1 + next_weight), 2),
+    )
+    for next_weight, lift_weight, trend in product((0, 1, 2.5, 6, 15), (0, 0.5, 0.75, 1), (0, 0.15, 0.3, 0.6, 1.2, 2.5))
+]
+CANDIDATES, TRENDING_CANDIDATES = 40, 80
+DISCOUNTS = 1 / np.log2(np.arange(10) + 2)
+# A comeback is judged on the present, as real lists are. Last steps lie all over the past, where trends cannot help.
+COMEBACK_WEIGHT, ENOUGH_COMEBACKS = 5.0, 300
+TOLERATED_LOSS = 0.03
+
+
+class Rehearsed(NamedTuple):
+    """The model as it stood at the cut."""
+
+    weights: Pairs
+    successors: Pairs
+    lift: Array
+    trend_share: Array
+    score_budget: int
+
+
+@dataclass(frozen=True)
+class Contest:
+    """Cases x candidates: the parts of the scores of the items that could top each list."""
+
+    taste: Array
+    liked: Array
+    next: Array
+    lift: Array
+    trend_share: Array
+    targets: tuple[Array, ...]
+    """The cases and columns of the candidates that were wanted."""
+    ideal: Array
+
+    @classmethod
+    def of(cls, cases: Cases, model: Rehearsed) -> Self:
+        likes = cases.histories.where(cases.histories.values > 0)
+        taste, liked = list_parts.taste(likes, model.weights, model.score_budget)
+        next_steps = list_parts.next_steps(likes, model.successors, model.score_budget)
+        seen, wanted = _marks(cases.histories), _marks(cases.targets)
+        candidates = _candidates([part * model.lift**0.5 for part in (taste, next_steps)], model.trend_share, seen)
+
+        lengths = np.diff(candidates.indptr)
+        rows, items = np.repeat(np.arange(len(lengths)), lengths), candidates.indices
+        columns = np.arange(len(rows)) - candidates.indptr[rows]
+
+        def padded(values: Array) -> Array:
+            table = np.zeros((len(lengths), lengths.max(initial=0)), np.float32)
+            table[rows, columns] = values
+            return table
+
+        return cls(
+            taste=padded(_values_at(taste, candidates)),
+            liked=liked.clip(1)[:, None].astype(np.float32),
+            next=padded(_values_at(next_steps, candidates)),
+            lift=padded(model.lift[items]),
+            trend_share=padded(model.trend_share[items]),
+            targets=np.nonzero(padded(_values_at(wanted, candidates))),
+            ideal=np.concatenate([[np.nan], DISCOUNTS.cumsum()])[cases.targets.lengths.clip(0, len(DISCOUNTS))],
+        )
+
+    def ndcg(self, blend: Blend) -> Array:
+        """Of each case that has a target."""
+        personal = np.maximum(self.taste / self.liked**blend.history_power + blend.next_weight * self.next, 0)
+        scores = (1 + blend.lift_weight * (self.lift - 1)) * personal + (blend.trend_weight or 1e-9) * self.trend_share
+        cases, columns = self.targets
+        ranks = np.count_nonzero(scores[cases] >= scores[cases, columns][:, None], axis=1) - 1
+        gains = np.append(DISCOUNTS, 0)[ranks.clip(0, len(DISCOUNTS))]
+        ndcg = np.bincount(cases, gains, len(self.ideal)) / self.ideal
+        return np.asarray(ndcg[~np.isnan(ndcg)])
+
+
+class _Gains(NamedTuple):
+    """Of each choice over lists that ignore time, as a share of the best score."""
+
+    mean: Array
+    error: Array
+    cases: int
+
+
+def best_blend(rehearsal: Rehearsal, model: Rehearsed, executor: Executor) -> Blend:
+    """The largest likely gain over lists that ignore time, among the blends that harm neither kind of case."""
+    comebacks, last_steps = executor.map(_gains, [(rehearsal.comebacks, model), (rehearsal.last_steps, model)])
+    is_harmless = (comebacks.mean + comebacks.error >= 0) & (last_steps.mean >= -TOLERATED_LOSS)
+    if comebacks.cases < ENOUGH_COMEBACKS:  # strong next steps mislead users who were long away, and few would show it
+        is_harmless &= [choice.next_weight <= FOR_SMALL_DATA.next_weight for choice in CHOICES]
+    weight = COMEBACK_WEIGHT * min(comebacks.cases / ENOUGH_COMEBACKS, 1)
+    likely = weight * (comebacks.mean - comebacks.error / 2) + last_steps.mean - last_steps.error / 2
+    likely = np.where(is_harmless, likely, 0)
+    return CHOICES[int(likely.argmax())] if likely.max() > 0 else PLAIN
+
+
+def _gains(cases: Cases, model: Rehearsed) -> _Gains:
+    count = int(np.count_nonzero(cases.targets.lengths))
+    if count < 2:
+        return _Gains(np.zeros(len(CHOICES)), np.zeros(len(CHOICES)), 0)
+    contest = Contest.of(cases, model)
+    scores = np.array([contest.ndcg(choice) for choice in CHOICES])
+    differences = (scores - contest.ndcg(PLAIN)) / max(scores.mean(axis=1).max(), 1e-9)
+    return _Gains(differences.mean(axis=1), differences.std(axis=1) / np.sqrt(count), count)
+
+
+def _marks(ratings: Ratings) -> sparse.csr_array:
+    return as_matrix(ratings, np.ones(len(ratings.items), np.float32))
+
+
+def _candidates(parts: list[sparse.csr_array], trend_share: Array, seen: sparse.csr_array) -> sparse.csr_array:
+    """Marks the best few unseen items by each part of the score, and the unseen ones among the trending."""
+    cases = seen.shape[0]
+    trending = np.argsort(-trend_share, kind="stable")[:TRENDING_CANDIDATES]
+    rows, items = [np.repeat(np.arange(cases), len(trending))], [np.tile(trending, cases)]
+    for part in parts:
+        unseen = (part - part * seen).tocoo()
+        pairs = Pairs(unseen.row, unseen.col, {"scores": unseen.data}).take(unseen.data > 0)
+        best, _ = best_pairs(pairs, CANDIDATES, np.zeros(cases))
+        rows.append(best.items)
+        items.append(best.neighbors)
+    cells = np.concatenate(rows), np.concatenate(items)
+    marks = sparse.csr_array((np.ones(len(cells[0]), np.float32), cells), seen.shape).sign()
+    return (marks - marks * seen).sorted_indices()
+
+
+def _values_at(values: sparse.csr_array, marks: sparse.csr_array) -> Array:
+    """One value for each mark, in the marks' order."""
+    rows = np.repeat(np.arange(marks.shape[0]), np.diff(marks.indptr))
+    return np.asarray((values * marks).sorted_indices()[rows, marks.indices]) if len(rows) else np.zeros(0)

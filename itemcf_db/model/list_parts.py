@@ -1,0 +1,51 @@
+"""The parts of a list's score for many users at once. The twin of sql/lists/, for judging blends in a build."""
+
+import numpy as np
+from scipy import sparse
+
+from itemcf_db.arrays import Array, Pairs, Ratings, offsets, spans
+from itemcf_db.model.succession import mean_decay
+
+# As in _liked.sql, _recent.sql and _score_terms.sql
+MOST_LIKED = 400
+RECENT_PLACES, RECENT_DECAY = 8, 0.6
+MOST_SHARERS = 100
+
+
+def taste(likes: Ratings, weights: Pairs, budget: int) -> tuple[sparse.csr_array, Array]:
+    """Users x items, and how many liked items made each user's row. The values of `likes` are preferences."""
+    best = _best_liked(likes)
+    return _add_up(best, best.values, weights, budget), best.lengths
+
+
+def next_steps(likes: Ratings, successors: Pairs, budget: int) -> sparse.csr_array:
+    users = likes.users
+    order = np.lexsort((likes.times, users))
+    moments = np.cumsum((np.diff(users, prepend=-1) != 0) | (np.diff(likes.times[order], prepend=0) != 0))
+    tied, later = np.empty((2, len(order)), np.int64)
+    tied[order] = np.bincount(moments)[moments]
+    later[order] = likes.starts[users + 1] - np.searchsorted(moments, moments, side="right")
+
+    is_recent = (later < RECENT_PLACES) & (tied <= MOST_LIKED)
+    recent = likes.where(is_recent)
+    shares = (RECENT_DECAY**later * mean_decay(RECENT_DECAY, tied))[is_recent]
+    strengths = recent.values * shares / np.bincount(recent.users, shares)[recent.users]
+    return _add_up(recent, strengths, successors, budget)
+
+
+def _best_liked(likes: Ratings) -> Ratings:
+    order = np.lexsort((likes.times, likes.values, likes.users))
+    better = np.empty(len(order), np.int64)
+    better[order] = likes.starts[likes.users + 1] - 1 - np.arange(len(order))
+    return likes.where(better < MOST_LIKED)
+
+
+def _add_up(sources: Ratings, strengths: Array, lists: Pairs, budget: int) -> sparse.csr_array:
+    lengths = np.bincount(lists.items, minlength=sources.item_count)
+    allowed = budget // sources.lengths.clip(1, MOST_SHARERS)
+    counts = np.minimum(lengths[sources.items], allowed[sources.users])
+    terms = spans(offsets(lengths)[sources.items], counts)
+    values = np.repeat(strengths.astype(np.float32), counts) * lists.scores[terms]
+    starts = offsets(counts)[sources.starts]
+    parts = sparse.csr_array((values, lists.neighbors[terms], starts), (len(sources.lengths), sources.item_count))
+    return parts @ sparse.eye_array(sources.item_count, dtype=np.float32, format="csr")  # adds repeats without sorting

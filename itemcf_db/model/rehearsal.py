@@ -1,0 +1,64 @@
+"""Hides some of the latest events, so that a blend can be judged on finding them."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from itemcf_db.arrays import NO_TIME, Array, Ratings
+from itemcf_db.model.sums import per_user
+
+HIDDEN_SHARE = 0.05
+MOST_CASES = 3000  # of each kind
+MOST_TRAINING = 1_000_000  # ratings; past this, a sample of the users stands for all
+WELL_LIKED = 0.8  # a preference; four stars out of five reach it
+
+
+class Cases(NamedTuple):
+    """One user in each of the two: what is known of them, and what they went on to like. Values are preferences."""
+
+    histories: Ratings
+    targets: Ratings
+
+
+class Rehearsal(NamedTuple):
+    training: Ratings
+    comebacks: Cases
+    """Users who came back after the cut."""
+    last_steps: Cases
+    """Users just before the last thing that they took ahead of the cut, whenever that was."""
+
+
+def rehearse(ratings: Ratings, liking: Array, *, cut: int, seed: int) -> Rehearsal:
+    """`cut` is the last time that the training ratings may have."""
+    random = np.random.default_rng(seed)
+    liked = replace(ratings, values=liking)
+    is_past, is_wanted = ratings.times <= cut, liking >= WELL_LIKED
+    past_likes = per_user(np.add, ratings, is_past & (liking > 0))
+
+    returned = _sample(random, (past_likes > 0) & (per_user(np.add, ratings, ~is_past & is_wanted) > 0))
+    theirs, places = liked.of_users(returned)
+    comebacks = Cases(theirs.where(is_past[places]), theirs.where(~is_past[places] & is_wanted[places]))
+
+    stepping = _sample(random, (past_likes > 1) & (per_user(np.add, ratings, is_past & (ratings.times != NO_TIME)) > 0))
+    theirs, places = liked.of_users(stepping)
+    is_last = _latest(theirs, is_past[places], random) & is_wanted[places]
+    last_steps = Cases(theirs.where(is_past[places] & ~is_last), theirs.where(is_last))
+
+    is_trained = is_past.copy()
+    is_trained[places[is_last]] = False
+    trainers = random.random(len(ratings.lengths)) < MOST_TRAINING / len(is_past)
+    training = ratings.where(is_trained & np.repeat(trainers, ratings.lengths))
+    return Rehearsal(training, comebacks, last_steps)
+
+
+def _sample(random: np.random.Generator, eligible: Array) -> Array:
+    return np.sort(random.permutation(np.flatnonzero(eligible))[:MOST_CASES])
+
+
+def _latest(ratings: Ratings, eligible: Array, random: np.random.Generator) -> Array:
+    """Marks each user's latest eligible rating. Lots decide among equal times."""
+    order = np.lexsort((random.random(len(eligible)), ratings.times, eligible, ratings.users))
+    marked = np.zeros(len(eligible), np.bool_)
+    marked[order[ratings.starts[1:] - 1]] = True
+    return marked

@@ -1,0 +1,7 @@
+-- Whether a rating's preference is above 0.
+CREATE OR REPLACE FUNCTION {schema}._is_like(model {schema}.model, rating float8)
+RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+AS $$
+    SELECT model.feedback = 'implicit' OR rating > model.preference_low OR rating >= model.preference_high
+$$;
