@@ -26,7 +26,7 @@ def main(data: Path, validation: bool) -> None:
 
 
 def _rows(data: Path, validation: bool) -> Iterator[tuple[Any, ...]]:
-    for protocol, split in (("future", split_by_time), ("next", _split_by_user)):
+    for protocol, split in (("future", split_by_time), ("next", split_by_user)):
         for name in TIMED:
             if (protocol, name) == ("future", "amazon-beauty"):  # only the order of its times is real
                 continue
@@ -58,7 +58,7 @@ def score(recommender: Recommender, wanted: dict[Any, set[Any]]) -> float:
     return _ndcg({user: [row.item_id for row in rows] for user, rows in lists.items()}, wanted)
 
 
-def _split_by_user(events: Any, validation: bool) -> tuple[Any, Any, dict[Any, set[Any]]]:
+def split_by_user(events: Any, validation: bool = False) -> tuple[Any, Any, dict[Any, set[Any]]]:
     events = events.sort_values("time", kind="stable").drop_duplicates(["user_id", "item_id"])
     if validation:
         events = events[events.groupby("user_id").cumcount(ascending=False) > 0]

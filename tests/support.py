@@ -22,6 +22,7 @@ from itemcf_db.server.private import PrivateServer
 S = [("u1", "A", 5), ("u1", "B", 4), ("u1", "C", 1), ("u2", "A", 1), ("u2", "B", 2), ("u2", "C", 5), ("u3", "A", 5)]
 T = [*S, ("u1", "D", 4), ("u2", "D", 2)]
 TEXTBOOK = {"preset": "classic", "centering": "item", "estimator": "offset"}
+START = 1_700_000_000  # a time
 ITEMCF = [sys.executable, "-m", "itemcf_db"]
 
 
@@ -33,6 +34,26 @@ def taste_ratings(users=60, items=40, each=12, seed=0):
         odds = {item: draw.random() * (3 if item % 3 == user % 3 else 1) for item in range(1, items + 1)}
         for item in sorted(odds, key=odds.get)[-each:]:
             rows.append((user, item, draw.choice((4, 5, 5) if item % 3 == user % 3 else (1, 2, 3))))
+    return rows
+
+
+def journeys(users=400, steps=12, items=60):
+    """Events of users who each start somewhere in a ring of items, and take them in order."""
+    draw = random.Random(0)
+    starts = [(user, draw.randrange(items), START + draw.randrange(20_000)) for user in range(1, users + 1)]
+    return [
+        (user, 1 + (first + step) % items, 1, time + 300 * step)
+        for user, first, time in starts
+        for step in range(steps)
+    ]
+
+
+def seasons(users=600):
+    """Events: items 1 to 20 sell through a long winter, and 101 to 110 in the spring that has just begun."""
+    draw, rows = random.Random(0), []
+    for user in range(1, users + 1):
+        rows += [(user, item, 1, START + draw.randrange(8_000_000)) for item in draw.sample(range(1, 21), 6)]
+        rows += [(user, item, 1, START + draw.randrange(8_000_000, 10**7)) for item in draw.sample(range(101, 111), 2)]
     return rows
 
 
@@ -83,9 +104,9 @@ def started(*arguments, **options):
 
 
 def as_ratings(rows):
-    """Rows of user, item and rating, whose ids are small whole numbers."""
-    users, items, values = (np.array(column) for column in zip(*rows, strict=True))
-    return Ratings.from_triples(users, items, values.astype(float), items.max() + 1)
+    """Rows of user, item, rating and perhaps time, whose ids are small whole numbers."""
+    users, items, values, *times = (np.array(column) for column in zip(*rows, strict=True))
+    return Ratings.from_triples(users, items, values.astype(float), items.max() + 1, *times)
 
 
 def answers(rec):

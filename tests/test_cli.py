@@ -52,6 +52,8 @@ def test_lists_and_explanations_are_pythons(itemcf, live):
     for line, rows in {
         "recommend 1 -n 3 --exclude 4 --exclude 7 --no-fill": live.recommend(1, 3, exclude=[4, 7], fill=False),
         "recommend --basket 1=5 --basket 2": live.recommend_for({1: 5, 2: None}),
+        "recommend --basket 1 --basket 2 --in-order": live.recommend_for([1, 2], in_order=True),
+        "trending -n 3 --exclude 4": live.trending(3, exclude=[4]),
         "similar 1": live.similar_items(1),
         "explain 1 2": live.explain_prediction(1, 2),
         "explain 1 4 --recommendation": live.explain_recommendation(1, 4),

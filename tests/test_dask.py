@@ -3,7 +3,7 @@ import signal
 
 import pytest
 from distributed import LocalCluster
-from support import taste_ratings
+from support import START, taste_ratings
 
 from itemcf_db.model.executor import Executor
 
@@ -11,9 +11,12 @@ from itemcf_db.model.executor import Executor
 @pytest.mark.parametrize("kill", [False, True])
 def test_a_cluster_builds_the_same_model(rec, sql, monkeypatch, kill):
     def model():
-        return sql("SELECT * FROM similarity_lists ORDER BY 1"), sql("SELECT * FROM weight_lists ORDER BY 1")
+        return [
+            sql(f"SELECT * FROM {name} ORDER BY 1")
+            for name in ("similarity_lists", "weight_lists", "next_lists", "model")
+        ]
 
-    rec.load(taste_ratings(300, 120))
+    rec.load([(*row, START + number * 7919 % 3600) for number, row in enumerate(taste_ratings(300, 120))])
     rec.build(stored_neighbors=10)
     local, blocks, run_blocks = model(), Executor.blocks, Executor.map
     options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}

@@ -10,7 +10,7 @@ import psycopg
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from support import S, taste_ratings
+from support import S, journeys
 
 from itemcf_db import ItemCFError
 
@@ -192,9 +192,9 @@ def test_exported_text_is_no_formula(rec, tmp_path):
     assert (tmp_path / "out.csv").read_text() == "user_id,item_id,rating,rated_at\n'=cmd(),-1,-2,\n"
 
 
-@pytest.mark.parametrize("what", ["clusters", "similarities", "weights"])
+@pytest.mark.parametrize("what", ["clusters", "similarities", "weights", "successors"])
 def test_the_model_exports(rec, sql, what):
-    rec.load(taste_ratings())
+    rec.load(journeys(users=60))
     rec.build()
     rec.export(what, "out.parquet")
     exported = sorted(tuple(row.values()) for row in pq.read_table("out.parquet").to_pylist())

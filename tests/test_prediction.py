@@ -119,6 +119,7 @@ def test_an_id_that_does_not_fit_is_an_error(rec, bad):
         "predict_detail(1, 1)",
         "predict_items(1, ARRAY[1])",
         "recommend(1)",
+        "trending()",
         "recommend_for(ARRAY[1])",
         "similar_items(1)",
         "explain_prediction(1, 1)",

@@ -5,6 +5,8 @@ from statistics import mean
 
 import pytest
 
+from benchmarks import future, public
+
 
 def lines_of(path):
     return path.read_text().splitlines(keepends=True)
@@ -56,3 +58,19 @@ def test_lastfm(rec, data, tmp_path):
     (tmp_path / "test").write_text("".join([header, *lines[4::5]]))
     rec.load(data / "lastfm")
     assert rec.evaluate(test="test", feedback="implicit").ndcg >= 0.225
+
+
+@pytest.mark.parametrize(("name", "least"), [("movietweetings", 0.130), ("online-retail", 0.115)])
+def test_the_future(rec, data, name, least):
+    train, _, wanted = future.split_by_time(public.events(data, name))
+    rec.load(train)
+    rec.build()
+    assert future.score(rec, wanted) >= least
+
+
+def test_the_next_item(rec, data):
+    train, late, wanted = future.split_by_user(public.events(data, "amazon-beauty"))
+    rec.load(train)
+    rec.build()
+    rec.load(late)
+    assert future.score(rec, wanted) >= 0.055

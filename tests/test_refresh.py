@@ -1,3 +1,5 @@
+from datetime import datetime
+
 import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
@@ -5,6 +7,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_sta
 from reference import Reference
 from support import ids, taste_ratings
 
+TIME = datetime(2024, 1, 1)  # a new time would make any rating a change
 MODEL = ("item_similarities", "item_weights", "item_clusters", "item_stats", "user_stats")
 
 
@@ -25,7 +28,7 @@ def test_recomputed_rows_equal_the_reference(rec, sql, options):
             sql("TRUNCATE ratings")
             self.ratings = {(user, item): rating for user, item, rating in taste_ratings(12, 9, 5)}
             for (user, item), rating in self.ratings.items():
-                rec.rate(user, item, rating)
+                rec.rate(user, item, rating, TIME)
             self.build()
 
         @rule()
@@ -34,7 +37,7 @@ def test_recomputed_rows_equal_the_reference(rec, sql, options):
 
         @rule(pair=pairs, rating=st.sampled_from([1, 2.5, 4, 5]))
         def insert_or_update(self, pair, rating):
-            rec.rate(*pair, rating)
+            rec.rate(*pair, rating, TIME)
             self.changed |= {pair[1]} if self.ratings.get(pair) != rating else set()
             self.ratings[pair] = rating
 

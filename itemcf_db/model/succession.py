@@ -7,11 +7,11 @@ from itemcf_db.arrays import Array
 WINDOW = 10  # places
 DECAY = 0.85  # for each place between the two
 MOST_TIED = 100  # more ratings than this at one time are an import, not a step
-STORED = 40
+STORED = 60
 REVERSE = 0.2
 SCALE = 0.15
 SHRINKAGE = 10
-ITEM_EXPONENT, SUCCESSOR_EXPONENT = 0.65, 0.3
+ITEM_EXPONENT, SUCCESSOR_EXPONENT = 0.5, 0.45
 
 
 def weight(after: float, before: float, item_size: float, successor_size: float) -> float:

@@ -5,8 +5,9 @@ import pytest
 
 from itemcf_db.arrays import ItemStats, Pairs, Ratings, offsets, spans
 from itemcf_db.model.executor import IN_THIS_THREAD
-from itemcf_db.model.kernels import products, ridge
+from itemcf_db.model.kernels import products, ridge, successors
 from itemcf_db.model.kernels.layout import lay_out
+from itemcf_db.model.kernels.ticks import tick_of
 from itemcf_db.model.neighbors import find_neighbors
 from itemcf_db.model.shortlists import best_pairs
 from itemcf_db.model.sums import item_counts
@@ -90,3 +91,18 @@ def test_solve_is_ridge_regression():
     found = ridge.solve(regressions, gram.diagonal().copy())
     assert found[others] == pytest.approx(np.linalg.solve(gram[np.ix_(others, others)], gram[others, target]), rel=1e-5)
     assert found[target] == pytest.approx(1 / np.linalg.inv(gram)[target, target], rel=1e-5)
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 8, 37])
+def test_tick_of(count):
+    ends, times = 3 * np.arange(count), np.arange(-2, 3 * count + 2)
+    assert (tick_of(ends, times) == np.searchsorted(ends[:-1], times)).all()
+
+
+def test_steps_are_in_order_of_time_and_grouped_by_row():
+    _, ratings, _ = random_ratings(0.3)
+    times = np.random.default_rng(4).permutation(len(ratings.items))
+    steps = successors.in_order(ratings.starts, ratings.items, times)
+    assert (steps["row"] == ratings.items[np.lexsort((times, ratings.users))]).all()
+    grouped = successors.group_by_row(steps, offsets(item_counts(ratings)))
+    assert (grouped == np.argsort(steps["row"], kind="stable")).all()
