@@ -149,6 +149,15 @@ class Pace:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Standouts:
+    """The items of highest lift or trend. No other item passes the bounds."""
+
+    items: Array
+    lift_bound: float
+    trend_bound: float
+
+
+@dataclass(frozen=True, kw_only=True)
 class Overall:
     """What a full build learns of the data as a whole. A refresh holds it, and only moves the clock on."""
 
@@ -221,6 +230,7 @@ class Model:
 
     overall: Overall
     pace: Pace
+    standouts: Standouts
     items: ItemStats
     users: UserStats
     lists: dict[str, Pairs]

@@ -152,3 +152,8 @@ class Tuning:
     trials: list[dict[str, Any]]
     interrupted: bool
     applied: bool
+    split: str = "random"
+    baselines: dict[str, float] = field(default_factory=dict)
+    """The same metric, on the same rows."""
+    warnings: list[str] = field(default_factory=list)
+    """A sentence for each baseline that beats the winner."""

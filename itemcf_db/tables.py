@@ -112,6 +112,9 @@ class Tables:
             _only_row(),
             *_required(ends=array_of(BigInteger), weights=array_of(Double), half_life=Double, now=Double),
         )
+        self.standouts = table(
+            "standouts", _only_row(), *_required(item_ids=array_of(item), lift_bound=Double, trend_bound=Double)
+        )
         self.fitted = (
             self.similarity_lists,
             self.weight_lists,

@@ -154,3 +154,14 @@ def test_two_phase_commit_still_works_and_the_worker_notices():
             eventually(lambda: rec.status().build.items == 41)
         finally:
             stop.set()
+
+
+def test_ctrl_c_in_mid_statement_is_reported_as_such(live, monkeypatch):
+    def interrupt(session, **_):
+        session.driver.pgconn.send_query(b"SELECT pg_sleep(0.2)")
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
+        patched.setattr(history, "record_build", interrupt)
+        live.build()
+    assert live.build().ratings == 720

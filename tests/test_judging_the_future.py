@@ -72,6 +72,7 @@ def test_a_loss_to_a_baseline_is_said_plainly(rec, url):
     options = ["--cutoff", CUTOFF.isoformat(), "--url", url, "--schema", rec.schema]
     assert any(warning.startswith(loss) for warning in rec.evaluate().warnings)
     assert loss in CliRunner().invoke(main, ["evaluate", *options]).output
+    assert "loses to the baseline recently_popular" in str(rec.tune(grid={"ridge": [10]}).warnings)
     page = rec.report(cutoff=CUTOFF).read_text()
     assert loss in page and f"{CUTOFF:%Y-%m-%d}" in page
 

@@ -113,11 +113,12 @@ def test_settings_that_empty_the_model_are_refused(rec, sql, rows):
     assert rec.build().settings["min_support"] == 2
 
 
-def test_the_model_outlasts_an_emptied_table_until_it_is_filled_again(live, sql):
+@pytest.mark.parametrize("emptying", ["TRUNCATE ratings", "DELETE FROM ratings"])
+def test_the_model_outlasts_an_emptied_table_until_it_is_filled_again(live, sql, emptying):
     before = live.recommend_for([1])
-    sql("TRUNCATE ratings")
+    sql(emptying)
     with pytest.raises(ItemCFError, match="there are no ratings"):
-        live.refresh()
+        live.refresh(auto_build=False)
     assert live.recommend_for([1]) == before
     live.load(taste_ratings(50))
     assert live.refresh().ratings == 600

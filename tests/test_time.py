@@ -225,3 +225,53 @@ def test_a_refresh_builds_before_the_clock_could_overflow(rec, sql):
     rec.build()
     sql("INSERT INTO ratings SELECT 100 + n, 1 + n % 7, 1, clock_timestamp() FROM generate_series(1, 20000) n")
     assert "grown many times over" in rec.refresh(auto_build=False).reason
+
+
+@pytest.mark.parametrize("blend", [(1, 0), (0.5, 3), (0, 0.5)])
+def test_sparing_look_ups_changes_no_list(rec, sql, monkeypatch, blend):
+    monkeypatch.setattr("itemcf_db.model.trend.STANDOUTS", 3)
+    draw = random.Random(0)
+    rec.load([(u, i, r, START + draw.randrange(1000 * i, 10**5 + 2000 * i)) for u, i, r in taste_ratings(300, 150, 20)])
+    rec.build()
+    sql("UPDATE model SET lift_weight = %s, trend_weight = %s", *blend)
+    spared = [rec.recommend_many(range(1, 60), n) for n in (1, 5)]
+    sql("DELETE FROM standouts")
+    assert [rec.recommend_many(range(1, 60), n) for n in (1, 5)] == spared
+
+
+def test_one_rating_after_a_large_batch_with_one_time_starts_no_trend(shop, sql):
+    for _ in range(2):  # the second half of a day's rows comes in a later refresh
+        sql("""INSERT INTO ratings SELECT (SELECT max(user_id) FROM ratings) + n, 101 + n % 10, 1, current_date
+               FROM generate_series(1, 2500) n""")
+        shop.refresh(auto_build=False)
+    shop.rate(99999, 3)
+    shop.refresh(auto_build=False)
+    assert {*ids(shop.trending())} == SPRING
+
+
+def test_a_rating_some_hours_ahead_does_not_stop_the_clock(shop, sql):
+    sql("INSERT INTO ratings VALUES (5000, 1, 1, now() + interval '9 hours')")
+    shop.refresh(auto_build=False)
+    for item, count in ((500, 900), (501, 600)):
+        sql("INSERT INTO ratings SELECT 6000 + n, %s, 1, clock_timestamp() FROM generate_series(1, %s) n", item, count)
+        shop.refresh(auto_build=False)
+    assert ids(shop.trending(1)) == [501]
+
+
+def test_one_accounts_burst_below_the_crawlers_limit_starts_no_trend(rec, sql):
+    draw = random.Random(0)
+    rec.load([(draw.randrange(5000), n // 100 + draw.randrange(8), 1, START + n) for n in range(25_000)])
+    rec.build()
+    latest = {*ids(rec.trending(20))}
+    sql("INSERT INTO ratings SELECT 9999, 5000 + n, 1, clock_timestamp() FROM generate_series(1, 900) n")
+    for job in (lambda: rec.refresh(auto_build=False), rec.build):
+        job()
+        assert {*ids(rec.trending(5))} <= latest
+
+
+def test_a_build_keeps_a_trend_that_began_after_a_steady_past(rec, sql):
+    draw = random.Random(0)
+    rec.load([(user, item, 1, START + draw.randrange(10**7)) for user, item, _ in taste_ratings(3000, 100)])
+    sql("INSERT INTO ratings SELECT n, 500, 1, clock_timestamp() FROM generate_series(1, 100) n")
+    rec.build()
+    assert ids(rec.trending(1)) == [500]

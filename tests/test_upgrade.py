@@ -176,13 +176,26 @@ def test_views_outlast_new_arguments_and_a_dump(old, new_database, monkeypatch):
     assert old.admin.execute("SELECT to_regnamespace('itemcf')").fetchone() == (None,)
 
 
+def give_everything_by_default(old, name):
+    old.admin.execute(f'ALTER DEFAULT PRIVILEGES FOR ROLE old_owner IN SCHEMA itemcf GRANT ALL ON TABLES TO "{name}"')
+    old.admin.execute(f'GRANT ALL ON ALL TABLES IN SCHEMA itemcf TO "{name}"')
+
+
 def test_access_that_only_default_privileges_gave_is_closed(old, role):
     anon, _ = role()
-    old.admin.execute(f'ALTER DEFAULT PRIVILEGES FOR ROLE old_owner IN SCHEMA itemcf GRANT ALL ON TABLES TO "{anon}"')
-    old.admin.execute(f'GRANT ALL ON ALL TABLES IN SCHEMA itemcf TO "{anon}"')
+    old.admin.execute("GRANT USAGE ON SCHEMA itemcf TO PUBLIC")  # as `public` is
+    for name in (anon, "old_app"):
+        give_everything_by_default(old, name)
     old.owner.status()
     held = "SELECT count(*) FROM information_schema.table_privileges WHERE grantee = %s"
-    assert (old.admin.execute(held, [anon]).fetchone(), asked(old.analyst)) == ((0,), ANSWERS)
+    assert old.admin.execute(held, [anon]).fetchone() == (0,)
+    assert (asked(old.analyst), old.app.forget_user(5)) == (ANSWERS, 10)
+
+
+def test_a_role_that_was_given_the_schema_keeps_what_default_privileges_added(old):
+    give_everything_by_default(old, "old_analyst")
+    old.owner.status()
+    assert asked(old.analyst) == ANSWERS
 
 
 def test_a_new_client_serves_before_the_owner_has_upgraded(old):

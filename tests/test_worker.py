@@ -109,3 +109,9 @@ def test_a_waiting_forgetting_holds_up_no_other_change(rec, sql):
         eventually(lambda: rec.status().build.changes == 1)
     assert (rec.status().build.kind, rec.status().pending_changes) == ("refresh", 10)
     assert "forgotten" in rec.refresh().reason
+
+
+def test_the_log_keeps_nothing_of_a_forgotten_users_history(live, sql):
+    sql("DELETE FROM ratings WHERE user_id = 1 AND rating = 5")
+    live.forget_user(1)
+    assert sql("SELECT user_id, item_id, old_rating FROM changes") == [(1, None, None)]

@@ -170,7 +170,9 @@ def tune(recommender: Recommender, out: Output, grid: tuple[str, ...], **flags: 
         f"Trials: {len(result.trials)}{', then interrupted' if result.interrupted else ''}.",
         "The time ran out before anything else was tried. Raise --seconds." if len(result.trials) == 1 else "",
         f"On unseen ratings, {result.metric} is {result.score:.4f} with the winner and {result.default_score:.4f} "
-        "with the starting settings.",
+        f"with the starting settings ({result.split} split).",
+        "Baselines: " + ", ".join(f"{who} {score:.4f}" for who, score in result.baselines.items()) + ".",
+        *result.warnings,
         f"{'Built as' if result.applied else 'To use the winner'}: itemcf build {' '.join(flags_to_type)}",
     )
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from itemcf_db import arguments
 from itemcf_db.arrays import Array, from_time
-from itemcf_db.evaluation.metrics import LIST_METRICS, RATING_METRICS, Tally
+from itemcf_db.evaluation.metrics import LIST_METRICS, RATING_METRICS, Tally, losses
 from itemcf_db.evaluation.rows import read_rows
 from itemcf_db.evaluation.splits import Plan, Split, divide
 from itemcf_db.evaluation.trial import Trial, fitting, open_trial
@@ -83,13 +83,11 @@ def _judge(trial: Trial, built: Build) -> Fold:
 
 
 def _losses(result: Evaluation) -> list[str]:
-    found = []
-    for who, scores in result.baselines.items():
-        metric, label, sign = ("rmse", "RMSE", -1) if "rmse" in scores else ("ndcg", f"nDCG@{result.n}", 1)
-        ours, theirs = getattr(result, metric), scores.get(metric)
-        if theirs is not None and ours is not None and sign * (theirs - ours) > 1e-9:
-            found.append(f"The model loses to the baseline {who} on {label}: {ours:.4f} against {theirs:.4f}.")
-    return found
+    def of(metric: str, label: str) -> list[str]:
+        baselines = {who: scores[metric] for who, scores in result.baselines.items() if metric in scores}
+        return losses(metric, label, getattr(result, metric), baselines)
+
+    return of("rmse", "RMSE") + of("ndcg", f"nDCG@{result.n}")
 
 
 def _summarise(folds: list[Fold], plan: Plan, watch: Stopwatch) -> Evaluation:

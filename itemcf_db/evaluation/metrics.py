@@ -35,6 +35,16 @@ class Tally:
         return np.array([self.value(np.bincount(draw, minlength=len(distinct))[places]) for draw in draws])
 
 
+def losses(metric: str, label: str, ours: float | None, baselines: dict[str, float]) -> list[str]:
+    """A sentence for each baseline that is better by more than a thousandth."""
+    sign = -1 if metric in RATING_METRICS else 1
+    return [
+        f"The model loses to the baseline {who} on {label}: {ours:.4f} against {theirs:.4f}."
+        for who, theirs in baselines.items()
+        if ours is not None and sign * (theirs - ours) > 0.001 * theirs
+    ]
+
+
 def per_user(users: Array, test: Rows, values: Array, root: bool = False) -> Tally:
     places = np.searchsorted(users, test.users)
     return Tally(np.bincount(places, values, len(users)), np.bincount(places, minlength=len(users)), root)

@@ -39,6 +39,7 @@ def write_report(database: Database, shape: Shape, path: Path, cutoff: datetime 
         html = page.render(
             status=state,
             evaluation=evaluation,
+            most_users=EVALUATED_USERS,
             clusters=clusters,
             searchable=len(items),
             items_json=json.dumps([item[:5] for item in items]),

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from itemcf_db.errors import ItemCFError
 from itemcf_db.evaluation.evaluate import current_settings
-from itemcf_db.evaluation.metrics import LIST_METRICS, RATING_METRICS, Tally
+from itemcf_db.evaluation.metrics import LIST_METRICS, RATING_METRICS, Tally, losses
 from itemcf_db.evaluation.rows import read_rows
 from itemcf_db.evaluation.search_space import QUERY_TIME, Search, grid_points
 from itemcf_db.evaluation.splits import Plan, Split, divide
@@ -54,6 +54,15 @@ class Tried(NamedTuple):
     score: float
 
 
+class Contest(NamedTuple):
+    """The starting settings against a challenger."""
+
+    default: float
+    challenger: float
+    is_convincing: bool
+    baselines: dict[str, float]
+
+
 class Scorer:
     """Scores settings on one loaded training set, building only when and what the metric needs."""
 
@@ -73,6 +82,17 @@ class Scorer:
         if not trial.has_ratings(built):
             raise ItemCFError(f"Implicit feedback has no {metric}. Choose one of: {', '.join(LIST_METRICS)}.")
         return trial.ratings()[metric]
+
+    def baselines(self) -> dict[str, float]:
+        """On the same rows. It needs a build, so it comes after a score."""
+        trial, metric = self._trial, self._goal.metric
+        if self._goal.is_for_ratings or self._last is None:
+            return {"bias_only": trial.bias_only()[metric].value()}
+        relevant = trial.relevant(self._last[1])
+        return {
+            who: trial.list_tallies(relevant, lists)[metric].value()
+            for who, lists in trial.plain_lists(relevant).items()
+        }
 
     def _build(self, settings: Settings) -> Build:
         needed = settings.model_dump(exclude=set(QUERY_TIME))
@@ -99,27 +119,36 @@ def tune(database: Database, shape: Shape, goal: Goal, progress: Progress) -> Tu
         tried, interrupted = _search(trial, goal, start, _Budget(deadline, closing_tests), progress)
     best = max(tried, key=lambda one: goal.sign * one.score).settings
 
-    def compare(split: Split, challenger: dict[str, Any]) -> tuple[Tally, Tally, bool]:
-        """The starting settings, the challenger, and whether it is convincingly better."""
+    def contest(split: Split, challenger: dict[str, Any]) -> Contest:
         with open_trial(database, shape, split, plan, Stopwatch()) as trial:
             score = Scorer(trial, goal)
-            default = score(start)
-            winner = score(start | challenger) if challenger else default
-        gains = goal.sign * (winner.resampled(trial.users) - default.resampled(trial.users))
-        return default, winner, bool(gains.mean() > CONVINCING * gains.std())
+            default, baselines = score(start), score.baselines()
+            other = score(start | challenger) if challenger else default
+        gains = goal.sign * (other.resampled(trial.users) - default.resampled(trial.users))
+        return Contest(default.value(), other.value(), bool(gains.mean() > CONVINCING * gains.std()), baselines)
 
     progress("scoring the winner", 0, None)
-    default, winner, is_proven = compare(proving, best)  # the best of many tries is partly luck
-    if not is_proven:
-        best, winner = {}, default
+    result = contest(proving, best)  # the best of many tries is partly luck
+    if not result.is_convincing:
+        best, result = {}, result._replace(challenger=result.default)
     if proving is not final:
-        default, winner, _ = compare(final, best)
+        result = contest(final, best)
 
     applied = goal.apply and not interrupted
     if applied:
         build(database, start | best, RunOptions(progress=progress))
-    trials = [one._asdict() for one in tried]
-    return Tuning(goal.metric, start | best, winner.value(), default.value(), trials, interrupted, applied)
+    return Tuning(
+        metric=goal.metric,
+        settings=start | best,
+        score=result.challenger,
+        default_score=result.default,
+        trials=[one._asdict() for one in tried],
+        interrupted=interrupted,
+        applied=applied,
+        split=plan.split,
+        baselines=result.baselines,
+        warnings=losses(goal.metric, goal.metric, result.challenger, result.baselines),
+    )
 
 
 class _Budget(NamedTuple):

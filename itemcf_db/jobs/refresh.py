@@ -1,7 +1,7 @@
 """A refresh: recompute the items that changes have made stale, or build in full where that is better."""
 
 from dataclasses import dataclass, replace
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import pyarrow as pa
 from sqlalchemy import Row
 
 from itemcf_db import jobs
-from itemcf_db.arrays import Array, Pairs, Patch, Ratings
+from itemcf_db.arrays import SIMILARITIES, WEIGHTS, Array, Pairs, Patch, Ratings, to_time
 from itemcf_db.jobs.run import Run, RunOptions, perform
 from itemcf_db.model.clock import has_room
 from itemcf_db.model.scale import measure_ends
@@ -57,7 +57,8 @@ def _refresh_or_build(run: Run, options: RefreshOptions) -> Build:
             raise BuildInstead("there was no model yet")
         _check_pending(run.model, run.last, pending, auto_build=options.auto_build)
         most_read = MAX_READ_SHARE * run.last.ratings if options.auto_build else None
-        recomputed = _patch(run, run.model, pending, most_read)
+        with run.session.transaction():  # a patch that turns out not to do is taken back
+            recomputed = _patch(run, run.model, pending, most_read)
     except BuildInstead as reason:
         return jobs.build.rebuild(run, {}, str(reason))
     return run.finish(
@@ -100,7 +101,15 @@ def _patch(run: Run, row: Row[Any], pending: changes.Pending, most_read: float |
         return run.reader.of_items(item_ids.take(items), item_ids).ratings
 
     patch = update(
-        model, Changes(items=changed, pairs=pairs, histories=histories.ratings, read_items=read_items), run.tools
+        model,
+        Changes(
+            items=changed,
+            pairs=pairs,
+            present=to_time(datetime.now(UTC)),
+            histories=histories.ratings,
+            read_items=read_items,
+        ),
+        run.tools,
     )
     with watch.stage("publish"):
         publisher = Publisher(
@@ -110,8 +119,12 @@ def _patch(run: Run, row: Row[Any], pending: changes.Pending, most_read: float |
             settings=model.settings,
             requested=row.requested,
         )
+        may_empty = stale.any() and not len(patch.lists[SIMILARITIES]) + len(patch.lists[WEIGHTS])
+        had_neighbors = may_empty and stored.count_items_with_neighbors(session)
         publisher.apply(patch, touched)
-    _check_outcome(run, patch)
+    if had_neighbors and not stored.count_items_with_neighbors(session):
+        raise BuildInstead("no item would keep a neighbour")
+    _check_scale(run, patch)
     return int(stale.sum())
 
 
@@ -138,7 +151,7 @@ def _changed_pairs(pending: changes.Pending, histories: Snapshot, shape: Shape) 
     )
 
 
-def _check_outcome(run: Run, patch: Patch) -> None:
+def _check_scale(run: Run, patch: Patch) -> None:
     """Ratings off the scale move it only once enough users give them."""
     scale = patch.overall.scale
     if patch.users.off_scale.any() and not run.shape.scale and run.settled_feedback != "implicit":

@@ -31,7 +31,11 @@ CHOICES = [
 CANDIDATES, TRENDING_CANDIDATES = 40, 80
 DISCOUNTS = 1 / np.log2(np.arange(10) + 2)
 # A comeback is judged on the present, as real lists are. Last steps lie all over the past, where trends cannot help.
-COMEBACK_WEIGHT, ENOUGH_COMEBACKS = 5.0, 300
+# So comebacks count for more, the more of them there are.
+WEIGHT_PER_COMEBACK, ENOUGH_COMEBACKS = 0.02, 300
+# A rehearsal understates lift: its trends are older than a served model's, and miss ratings that were later repeated.
+LIFT_ALLOWANCE = 0.05
+ENOUGH_TO_CHOOSE = 300  # cases
 TOLERATED_LOSS = 0.03
 
 
@@ -107,13 +111,19 @@ class _Gains(NamedTuple):
 def best_blend(rehearsal: Rehearsal, model: Rehearsed, executor: Executor) -> Blend:
     """The largest likely gain over lists that ignore time, among the blends that harm neither kind of case."""
     comebacks, last_steps = executor.map(_gains, [(rehearsal.comebacks, model), (rehearsal.last_steps, model)])
+    if comebacks.cases + last_steps.cases < ENOUGH_TO_CHOOSE:  # too few to choose among many, but enough to say no
+        usual = CHOICES.index(FOR_SMALL_DATA)
+        gain = comebacks.cases * comebacks.mean[usual] + last_steps.cases * last_steps.mean[usual]
+        return FOR_SMALL_DATA if gain >= 0 else PLAIN
+
     is_harmless = (comebacks.mean + comebacks.error >= 0) & (last_steps.mean >= -TOLERATED_LOSS)
     if comebacks.cases < ENOUGH_COMEBACKS:  # strong next steps mislead users who were long away, and few would show it
         is_harmless &= [choice.next_weight <= FOR_SMALL_DATA.next_weight for choice in CHOICES]
-    weight = COMEBACK_WEIGHT * min(comebacks.cases / ENOUGH_COMEBACKS, 1)
+    weight = WEIGHT_PER_COMEBACK * comebacks.cases
     likely = weight * (comebacks.mean - comebacks.error / 2) + last_steps.mean - last_steps.error / 2
-    likely = np.where(is_harmless, likely, 0)
-    return CHOICES[int(likely.argmax())] if likely.max() > 0 else PLAIN
+    preferred = likely + weight * LIFT_ALLOWANCE * np.array([choice.lift_weight for choice in CHOICES])
+    eligible = np.flatnonzero(is_harmless & (likely > 0))
+    return CHOICES[eligible[preferred[eligible].argmax()]] if len(eligible) else PLAIN
 
 
 def _gains(cases: Cases, model: Rehearsed) -> _Gains:

@@ -38,17 +38,14 @@ def divide_time(times: Array) -> Ticks:
         return Ticks(np.array([NO_TIME]), np.array([1]))
     ordered, count = np.sort(times), len(times)
     ages = np.concatenate([np.linspace(1, count, TICKS), np.geomspace(1, count, TICKS)]).round().astype(np.int64)
-    ends = np.unique(ordered[count - ages])
-    return Ticks(ends, np.diff(np.searchsorted(ordered, ends, side="right"), prepend=0))
+    return _ticks_ending_at(ordered[count - ages], ordered)
 
 
 def make_clock(ticks: Ticks, half_life: float) -> Clock:
     """The latest tick weighs 1, so that with equal times a trend is a plain count."""
-    later = (ticks.counts.sum() - ticks.counts.cumsum()) / half_life
-    span = ticks.counts / half_life
-    mean_weights = 0.5**later * (1 - 0.5**span) / (span * math.log(2))
-    latest = float(mean_weights[-1])
-    return Clock(ends=ticks.ends, weights=mean_weights / latest, half_life=half_life, now=1 / latest)
+    weights = _mean_weights(ticks.counts, half_life)
+    latest = float(weights[-1])
+    return Clock(ends=ticks.ends, weights=weights / latest, half_life=half_life, now=1 / latest)
 
 
 def weigh(clock: Clock, times: Array) -> Array:
@@ -57,23 +54,42 @@ def weigh(clock: Clock, times: Array) -> Array:
     return np.asarray(clock.weights[tick_of(clock.ends, times)])
 
 
-def advance(clock: Clock, times: Array) -> Clock:
+def advance(clock: Clock, times: Array, *, present: int) -> Clock:
     """The clock after these events. New events weigh more, which ages all stored trends without touching them."""
-    arrivals = np.sort(times[(times >= clock.ends[-1]) & (times != NO_TIME)])
-    ends, weights = clock.ends.tolist(), clock.weights.tolist()
+    times = times[times != NO_TIME]
+    if (times <= present).any():  # a stray time that lies ahead must not hold the clock until then
+        clock = replace(clock, ends=np.minimum(clock.ends, present))
+    # An event that joins an old tick, as one of today's does where times are dates, ages the rest by its weight.
+    joining = float(weigh(clock, times[times <= clock.ends[-1]]).sum())
+    now = clock.now + joining * math.log(2) / clock.half_life
+
+    later = np.sort(times[times > clock.ends[-1]])
+    if not len(later):
+        return replace(clock, now=now)
     step = math.ceil(clock.half_life / TICKS_PER_HALF_LIFE)
-    for first in range(0, len(arrivals), step):
-        last = min(first + step, len(arrivals)) - 1
-        weight = clock.now * 2 ** ((first + last) / 2 / clock.half_life)
-        if arrivals[last] == ends[-1] or weight < weights[-1] * 2 ** (1 / TICKS_PER_HALF_LIFE):
-            ends[-1] = arrivals[last]
+    new = _ticks_ending_at(later[::-step], later)
+    now *= 2 ** (len(later) / clock.half_life)
+    ends, weights = clock.ends.tolist(), clock.weights.tolist()
+    for end, weight in zip(new.ends, now * _mean_weights(new.counts, clock.half_life), strict=True):
+        if weight < weights[-1] * 2 ** (1 / TICKS_PER_HALF_LIFE):
+            ends[-1] = end
         else:
-            ends.append(arrivals[last])
+            ends.append(end)
             weights.append(weight)
-    now = clock.now * 2 ** (len(arrivals) / clock.half_life)
     return replace(clock, ends=np.array(ends), weights=np.array(weights), now=now)
 
 
 def has_room(clock: Clock, events: int) -> bool:
     """Whether the weights stay far from the largest float, however many of these events are new."""
     return math.log2(clock.now) + events / clock.half_life < 500
+
+
+def _ticks_ending_at(times: Array, ordered: Array) -> Ticks:
+    ends = np.unique(times)
+    return Ticks(ends, np.diff(np.searchsorted(ordered, ends, side="right"), prepend=0))
+
+
+def _mean_weights(counts: Array, half_life: float) -> Array:
+    """Of each tick's events, where the next event to come weighs 1."""
+    later, span = (counts.sum() - counts.cumsum()) / half_life, counts / half_life
+    return np.asarray(0.5**later * (1 - 0.5**span) / (span * math.log(2)))

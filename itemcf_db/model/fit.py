@@ -27,7 +27,7 @@ from itemcf_db.model.stages import Task, Tools, run_stages
 from itemcf_db.progress import Stopwatch
 from itemcf_db.settings import Settings
 
-FEWEST_CASES = 300
+FEWEST_CASES = 30
 LEAST_ORDERED = 0.25  # of the ratings, for small data to count as having an order
 # A rehearsal judges lists, so it skips the work that only predictions need.
 LISTS_ONLY = {"stored_neighbors": 1, "within_cluster": False, "estimator": "average", "norms": "all"}
@@ -69,9 +69,11 @@ def _fit_items(ratings: Ratings, task: Task, tools: Tools) -> Model:
     items, users, similarities, all_weights, successors = run_stages(ratings, task, tools)
     with tools.watch.stage("weights"):
         weights, weight_floors = best_pairs(all_weights, task.settings.stored_weights, items.weight_floor)
+    pace = trend.measure_pace(items.trend, items.popularity, task.overall.clock)
     return Model(
         overall=task.overall,
-        pace=trend.measure_pace(items.trend, items.popularity, task.overall.clock),
+        pace=pace,
+        standouts=trend.find_standouts(items, pace),
         items=replace(items, weight_floor=weight_floors),
         users=users,
         lists={SIMILARITIES: similarities, WEIGHTS: weights, SUCCESSORS: successors},

@@ -6,15 +6,18 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from itemcf_db.arrays import Array, Clock, Pace, Ratings
+from itemcf_db.arrays import Array, Clock, ItemStats, Pace, Ratings, Standouts
 from itemcf_db.model.clock import Ticks, divide_time, make_clock
+from itemcf_db.model.crawlers import ALWAYS_ORDINARY
 from itemcf_db.model.kernels.ticks import tick_of
 
 HALF_LIFE_SHARES = 0.5 ** np.arange(9)  # of all events
 USUAL_SHARE = 1 / 16
 SHORTEST_HALF_LIFE = 10  # events
+LONGEST_FOR_FEW = 2000
 PREDICTED_SHARE = 0.03
 FEWEST_PREDICTED = 100
+STANDOUTS = 60  # of each kind
 
 
 @dataclass(frozen=True)
@@ -45,8 +48,13 @@ def timeless_clock(ratings: Ratings) -> Clock:
 def fit_clock(activity: Activity) -> Clock:
     """Its half-life is the one that best predicts the latest events from the rest."""
     ticks = activity.ticks
-    half_lives = np.maximum(HALF_LIFE_SHARES * ticks.counts.sum(), SHORTEST_HALF_LIFE)
-    cut = ticks.cut_before(PREDICTED_SHARE)
+    total = ticks.counts.sum()
+    # One account's burst must neither age the rest away, nor be all that is predicted.
+    shortest = max(min(ALWAYS_ORDINARY, USUAL_SHARE * total), SHORTEST_HALF_LIFE)
+    # However steady the past was, an item that takes off must show.
+    longest = max(USUAL_SHARE * total, LONGEST_FOR_FEW)
+    half_lives = np.unique((HALF_LIFE_SHARES * total).clip(shortest, longest))[::-1]
+    cut = ticks.cut_before(max(PREDICTED_SHARE, 3 * shortest / total))
     if cut is None or ticks.counts[cut + 1 :].sum() < FEWEST_PREDICTED:
         return _usual_clock(ticks)
 
@@ -68,6 +76,19 @@ def measure_pace(trend: Array, popularity: Array, clock: Clock) -> Pace:
 def lift(trend: Array, popularity: Array, pace: Pace) -> Array:
     """How much more than its usual share an item gets now. As in sql/lists/_lift.sql."""
     return (trend + pace.trend_of_new_like) / (popularity * pace.trend_per_like + pace.trend_of_new_like)
+
+
+def find_standouts(items: ItemStats, pace: Pace) -> Standouts:
+    lifts = lift(items.trend, items.popularity, pace)
+    lift_bound, trend_bound = _bound(lifts), _bound(items.trend)
+    standing_out = np.flatnonzero((lifts > lift_bound) | (items.trend > trend_bound))
+    return Standouts(items=standing_out, lift_bound=lift_bound, trend_bound=trend_bound)
+
+
+def _bound(values: Array) -> float:
+    """What all but the largest few stay under, with room for rounding."""
+    place = max(len(values) - 1 - STANDOUTS, 0)
+    return float(np.partition(values, place)[place]) * (1 + 1e-9) if len(values) else 1.0
 
 
 def _usual_clock(ticks: Ticks) -> Clock:

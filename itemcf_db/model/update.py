@@ -26,7 +26,7 @@ from itemcf_db.model.crawlers import without_crawling
 from itemcf_db.model.scale import preferences
 from itemcf_db.model.shortlists import best_pairs
 from itemcf_db.model.stages import Task, Tools, run_stages
-from itemcf_db.model.trend import measure_pace
+from itemcf_db.model.trend import find_standouts, measure_pace
 from itemcf_db.model.weights import mirror_weights
 from itemcf_db.settings import Settings
 
@@ -59,6 +59,8 @@ class Changes:
     items: Array
     """The item of each change."""
     pairs: ChangedPairs
+    present: int
+    """The time now."""
     histories: Ratings
     """Every rating by the users who made a change, and by the raters of the `stale_items`."""
     read_items: Callable[[Array], Ratings]
@@ -82,7 +84,7 @@ def update(model: StoredModel, changes: Changes, tools: Tools | None = None) -> 
     settings, stale = model.settings, stale_items(model, changes.items)
     is_new = model.items.provisional | (model.items.ratings == 0)
     histories = changes.histories if settings.use_time else changes.histories.without_times()
-    clock, trend = _move_trends(model, histories, changes.pairs)
+    clock, trend = _move_trends(model, histories, changes)
     overall = replace(model.overall, clock=clock, drift=model.overall.drift + len(changes.items))
     task = Task(
         settings=settings,
@@ -118,9 +120,11 @@ def update(model: StoredModel, changes: Changes, tools: Tools | None = None) -> 
         following = merged(SUCCESSORS, successors, restarted=stale, limit=succession.STORED, floors=items.next_floor)
     items = replace(items, similarity_floor=similar.floors, weight_floor=weights.floors, next_floor=following.floors)
     lists = {SIMILARITIES: similar, WEIGHTS: weights, SUCCESSORS: following}
+    pace = measure_pace(items.trend, items.popularity, clock)
     return Patch(
         overall=overall,
-        pace=measure_pace(items.trend, items.popularity, clock),
+        pace=pace,
+        standouts=find_standouts(items, pace),
         items=items,
         altered=items.differs_from(model.items),
         users=users,
@@ -129,15 +133,15 @@ def update(model: StoredModel, changes: Changes, tools: Tools | None = None) -> 
     )
 
 
-def _move_trends(model: StoredModel, histories: Ratings, pairs: ChangedPairs) -> tuple[Clock, Array]:
+def _move_trends(model: StoredModel, histories: Ratings, changes: Changes) -> tuple[Clock, Array]:
     """Every change counts in its item's trend at once, even where the rest of the item's work is deferred."""
-    overall, item_count = model.overall, histories.item_count
+    overall, item_count, pairs = model.overall, histories.item_count, changes.pairs
     counted = without_crawling(histories, overall.longest_history)
     is_changed = np.isin(
         counted.users * item_count + counted.items, pairs.users.astype(np.int64) * item_count + pairs.items
     )
     new = counted.where(is_changed)
-    clock = advance(overall.clock, new.times)
+    clock = advance(overall.clock, new.times, present=changes.present)
 
     crawlers = np.flatnonzero(histories.lengths > overall.longest_history)
     old_times = np.where(np.isin(pairs.users, crawlers), NO_TIME, pairs.old_times)

@@ -18,7 +18,7 @@ MANY_ITEMS = 1000
 def after_run(database: Database, *, analyze: bool) -> None:
     """Reclaim the rows that a build or refresh replaced, or that a failed one left."""
     tables = database.tables
-    logs = tables.changes, tables.clock, tables.model, tables.builds, tables.last_failure
+    logs = tables.changes, tables.clock, tables.standouts, tables.model, tables.builds, tables.last_failure
     with database.session() as session:
         _vacuum(session, [*tables.fitted, *logs])
         if analyze:  # only the keys: statistics on the arrays are slow to take and no plan uses them

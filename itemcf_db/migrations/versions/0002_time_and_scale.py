@@ -63,6 +63,14 @@ CREATE TABLE clock (
 COMMENT ON TABLE clock IS 'What a rating of each time adds to a trend, for the next refresh.';
 COMMENT ON COLUMN clock.ends IS 'In microseconds since 2000. A rating has the weight of the first that is not earlier.';
 
+CREATE TABLE standouts (
+    only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    item_ids item_key[] NOT NULL,
+    lift_bound float8 NOT NULL,
+    trend_bound float8 NOT NULL
+);
+COMMENT ON TABLE standouts IS 'The items of highest lift or trend, and bounds on all others. It spares lists look-ups.';
+
 ALTER TABLE builds ADD blend jsonb;
 COMMENT ON COLUMN builds.blend IS 'How lists weigh taste, next steps and trends, as the last full build chose.';
 
@@ -101,4 +109,4 @@ def upgrade() -> None:
 
 def downgrade() -> None:
     """Only ever on the way to dropping everything."""
-    op.execute("DROP TABLE next_lists, clock, last_failure; DROP TYPE sources, list_filters")
+    op.execute("DROP TABLE next_lists, clock, standouts, last_failure; DROP TYPE sources, list_filters")

@@ -11,9 +11,10 @@ BEGIN
     GET DIAGNOSTICS removed = ROW_COUNT;
     DELETE FROM {schema}.followed_rows f WHERE f.user_id = rater;
     DELETE FROM {schema}.follow_backlog b WHERE (b.change).user_id = rater;
-    IF removed > 0 OR EXISTS (SELECT FROM {schema}.user_stats s WHERE s.user_id = rater) THEN
-        -- The log has just noted each rating that went, which is the history that must be forgotten.
-        DELETE FROM {schema}.changes c WHERE c.user_id = rater AND c.changed_at = now();
+    -- The log notes each rating that came or went, which is the history that must be forgotten.
+    DELETE FROM {schema}.changes WHERE change_id = ANY (ARRAY(
+        SELECT c.change_id FROM {schema}.changes c WHERE c.user_id = rater AND c.item_id IS NOT NULL FOR UPDATE SKIP LOCKED));
+    IF FOUND OR removed > 0 OR EXISTS (SELECT FROM {schema}.user_stats s WHERE s.user_id = rater) THEN
         INSERT INTO {schema}.changes (user_id, ratings) VALUES (rater, greatest(removed, 1));
     END IF;
     RETURN removed;

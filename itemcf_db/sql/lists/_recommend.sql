@@ -17,6 +17,7 @@ DECLARE
     history record := {schema}._liked(model, rater, basket, basket_ratings);
     liked {schema}.sources := history.sources;
     depth int := {schema}._depth(filters);
+    tried int;
     recent {schema}.sources;
     terms record;
     candidates refcursor;
@@ -25,10 +26,12 @@ BEGIN
     filters.exclude := array_remove(filters.exclude, NULL) || history.rated;
     IF rank_by = 'relevance' THEN
         recent := {schema}._recent(model, rater, basket, basket_ratings, in_order);
-        OPEN candidates NO SCROLL FOR
-        SELECT c.item_id, c.score, c.source
-        FROM {schema}._relevant_candidates(model, liked, recent, filters) c
-        ORDER BY c.score DESC, c.item_id LIMIT depth;
+        -- Where filters may turn candidates down, a few times n are usually enough. Only if not are all scored.
+        FOREACH tried IN ARRAY CASE WHEN depth IS NULL THEN ARRAY[least(filters.n, 1e8) * 4, NULL] ELSE ARRAY[depth] END LOOP
+            candidates := {schema}._candidates(model, liked, recent, filters, tried);
+            picks := {schema}._take(candidates, filters, depth IS NULL);
+            EXIT WHEN cardinality(picks) = filters.n;
+        END LOOP;
     ELSIF rank_by = 'rating' THEN
         terms := {schema}._user_terms(model, rater, basket, basket_ratings);
         OPEN candidates NO SCROLL FOR
@@ -37,11 +40,11 @@ BEGIN
              {schema}._prediction(model, rater, basket, basket_ratings, terms.baseline, terms.center, s.item_id) p
         WHERE fill IS NOT FALSE OR p.neighbors > 0
         ORDER BY p.unclipped DESC, s.item_id LIMIT depth;
+        picks := {schema}._take(candidates, filters, depth IS NULL);
     ELSE
         RAISE invalid_parameter_value USING
             MESSAGE = format('rank_by must be relevance or rating, not %L.', rank_by);
     END IF;
-    picks := {schema}._take(candidates, filters, depth IS NULL);
 
     IF rank_by = 'relevance' AND fill IS NOT FALSE AND {schema}._needs_fill(model, picks, filters.n) THEN
         picks := {schema}._fill(model, picks, {schema}._shunned(model, rater, basket, basket_ratings), filters);

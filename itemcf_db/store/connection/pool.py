@@ -14,6 +14,7 @@ from itemcf_db import address, server
 from itemcf_db.address import Connection
 from itemcf_db.errors import ItemCFError
 from itemcf_db.store.connection import engines, failures, poolers
+from itemcf_db.store.connection.session import abandoning
 
 Target = str | URL | Engine | None
 """None is the private server."""
@@ -58,7 +59,7 @@ class Pool:
     def borrow(self) -> Iterator[sqlalchemy.Connection]:
         """A connection in autocommit. The server's errors come out as ours."""
         try:
-            with self._own_engine().connect() as connection, self._explaining(connection):
+            with self._own_engine().connect() as connection, self._explaining(connection), abandoning(connection):
                 yield connection
         except exc.DBAPIError as error:  # while connecting, or while handing the connection back
             raise failures.explain(failures.driver_error(error), lost=True) from error

@@ -7,6 +7,7 @@ from typing import Any, cast
 import psycopg
 import sqlalchemy
 from psycopg import sql
+from psycopg.pq import TransactionStatus
 
 from itemcf_db.address import Connection
 from itemcf_db.store.connection import poolers, sql_files
@@ -14,6 +15,16 @@ from itemcf_db.tables import Tables
 
 SQL = sql_files.beside(__file__)
 Row = tuple[Any, ...]
+
+
+@contextmanager
+def abandoning(connection: sqlalchemy.Connection) -> Iterator[None]:
+    """Ctrl-C may come in mid-statement, when not even a rollback can be sent. So the connection is closed."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        connection.invalidate()
+        raise
 
 
 class Session:
@@ -59,17 +70,17 @@ class Session:
     def transaction(self, isolation: str = "READ COMMITTED") -> Iterator[sqlalchemy.Transaction]:
         """A transaction with no timeouts or, inside one, a savepoint."""
         if not self.driver.autocommit:
-            with self.connection.begin_nested() as savepoint:
+            with self.connection.begin_nested() as savepoint, abandoning(self.connection):
                 yield savepoint
             return
         self.connection.commit()  # SQLAlchemy's own record of one; the server has none
         self.connection.execution_options(isolation_level=isolation)
         try:
-            with self.connection.begin() as transaction:
+            with self.connection.begin() as transaction, abandoning(self.connection):
                 self.run(SQL["settings_for_jobs"], True)
                 yield transaction
         finally:
-            if not self.driver.closed:
+            if self.driver.info.transaction_status == TransactionStatus.IDLE:
                 self.connection.execution_options(isolation_level="AUTOCOMMIT")
 
     def lift_timeouts(self) -> None:

@@ -4,7 +4,7 @@ from dataclasses import fields
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Row, delete, func, insert, select, update
+from sqlalchemy import Row, Table, delete, func, insert, select, update
 from sqlalchemy.dialects import postgresql
 
 from itemcf_db.results import Build
@@ -23,18 +23,13 @@ def read_model(session: Session) -> Row[Any] | None:
     return session.execute(select(session.tables.model)).one_or_none()
 
 
-def write_model(session: Session, **columns: Any) -> None:
-    forget_model(session)
-    session.execute(insert(session.tables.model).values(columns))
+def write_only_row(session: Session, table: Table, columns: dict[str, Any]) -> None:
+    session.execute(delete(table))
+    session.execute(insert(table), columns)
 
 
 def read_clock(session: Session) -> Row[Any]:
     return session.execute(select(session.tables.clock)).one()
-
-
-def write_clock(session: Session, **columns: Any) -> None:
-    session.execute(delete(session.tables.clock))
-    session.execute(insert(session.tables.clock).values(columns))
 
 
 def change_model(session: Session, **columns: Any) -> None:

@@ -55,12 +55,24 @@ class Publisher:
         self._write_columns("item_clusters", {"item_id": item_ids, "cluster_id": items.pop("cluster_id")})
         self._write_columns("item_stats", {"item_id": item_ids, **items})
         self._write_columns("user_stats", {"user_id": self.user_ids, **vars(model.users)})
-        described = model.overall.as_columns() | vars(model.pace) | self.settings.for_queries()
-        history.write_model(self.session, **described, requested=self.requested)
-        clock = model.overall.clock
-        history.write_clock(
-            self.session, **vars(clock) | {"ends": clock.ends.tolist(), "weights": clock.weights.tolist()}
-        )
+        self._describe(model)
+
+    def _describe(self, model: Model) -> None:
+        tables, clock, standouts = self.session.tables, model.overall.clock, model.standouts
+        rows = {
+            tables.model: model.overall.as_columns()
+            | vars(model.pace)
+            | self.settings.for_queries()
+            | {"requested": self.requested},
+            tables.clock: vars(clock) | {"ends": clock.ends.tolist(), "weights": clock.weights.tolist()},
+            tables.standouts: {
+                "item_ids": binary.to_python(self.item_ids.take(standouts.items)),
+                "lift_bound": standouts.lift_bound,
+                "trend_bound": standouts.trend_bound,
+            },
+        }
+        for table, columns in rows.items():
+            history.write_only_row(self.session, table, columns)
 
     def _list_rows(self, pairs: Pairs, id_oid: int) -> Iterator[list[binary.Column]]:
         id_fields = binary.fields(self.item_ids)

@@ -19,14 +19,19 @@ SELECT oid, name, kind, target,
 FROM ours;
 
 -- name: let_in_by_defaults
--- Roles that default privileges allowed to empty our tables. `grant` never gives that right.
+-- Roles that default privileges allowed to empty our tables, which `grant` never does. In a schema that is not open
+-- to all, they got in only if somebody gave them the schema. A writer is known by the one function that `grant` gives.
 SELECT DISTINCT rolname
 FROM pg_class builds
 JOIN pg_default_acl ON defaclrole = relowner AND defaclnamespace IN (0, relnamespace) AND defaclobjtype = 'r',
      LATERAL (SELECT grantee, privilege_type FROM aclexplode(relacl)
               INTERSECT SELECT grantee, privilege_type FROM aclexplode(defaclacl)) held
      LEFT JOIN pg_roles ON pg_roles.oid = grantee
-WHERE builds.oid = to_regclass($1) AND privilege_type = 'TRUNCATE' AND grantee <> relowner;
+WHERE builds.oid = to_regclass($1) AND privilege_type = 'TRUNCATE' AND grantee <> relowner
+  AND has_schema_privilege('public', relnamespace, 'USAGE')
+  AND ARRAY['_forget_user'::name] <> ARRAY(
+      SELECT proname FROM pg_proc, aclexplode(proacl) given
+      WHERE pronamespace = relnamespace AND proname IN ('_forget_user', '_log_changes') AND given.grantee = held.grantee);
 
 -- name: role_exists
 SELECT true FROM pg_roles WHERE rolname = $1;

@@ -1,0 +1,22 @@
+-- Candidates: a cursor over the best `depth` items that someone's own ratings speak for, or over all with NULL.
+CREATE OR REPLACE FUNCTION {schema}._candidates(
+    model {schema}.model, liked {schema}.sources, recent {schema}.sources, filters {schema}.list_filters, depth int
+)
+RETURNS refcursor
+LANGUAGE plpgsql STABLE PARALLEL SAFE
+AS $$
+DECLARE
+    candidates refcursor;
+BEGIN
+    IF model.lift_weight = 0 AND model.trend_weight = 0 THEN
+        OPEN candidates NO SCROLL FOR
+        SELECT id, personal, 'neighbors' FROM {schema}._personal_scores(model, liked, recent, filters)
+        ORDER BY personal DESC, id LIMIT depth;
+    ELSE
+        OPEN candidates NO SCROLL FOR
+        SELECT id, score, 'neighbors' FROM {schema}._blended_scores(model, liked, recent, filters, depth)
+        ORDER BY score DESC, id LIMIT depth;
+    END IF;
+    RETURN candidates;
+END
+$$;
