@@ -64,6 +64,6 @@ def _scale(session: Session, shape: Shape) -> tuple[float, float] | None:
 def _off_scale_problem(count: int, low: float, high: float) -> str:
     ratings = "1 rating is" if count == 1 else f"{count:,} ratings are"
     return (
-        f"{ratings} off the scale of {low:g} to {high:g}, and read as the nearest end of the scale. Correct the rows WHERE rating "
-        f"NOT BETWEEN {low:g} AND {high:g}, or declare the scale with `itemcf init --scale LOW HIGH`."
+        f"{ratings} off the scale of {low:g} to {high:g}, and read as the scale's nearest end. Correct the rows "
+        f"WHERE rating NOT BETWEEN {low:g} AND {high:g}, or declare the scale with `itemcf init --scale LOW HIGH`."
     )
