@@ -14,9 +14,9 @@ from itemcf_db.inputs.workspace import literal
 
 # MovieLens 100k's u.item has one flag per genre, in this order, after five other columns.
 MOVIELENS_GENRES = [
-    "unknown", "Action", "Adventure", "Animation", "Children's", "Comedy", "Crime", "Documentary", "Drama", "Fantasy",
-    "Film-Noir", "Horror", "Musical", "Mystery", "Romance", "Sci-Fi", "Thriller", "War", "Western",
-]  # fmt: skip
+    *("unknown", "Action", "Adventure", "Animation", "Children's", "Comedy", "Crime", "Documentary", "Drama"),
+    *("Fantasy", "Film-Noir", "Horror", "Musical", "Mystery", "Romance", "Sci-Fi", "Thriller", "War", "Western"),
+]
 YES, NO = (*vocabulary.YES, "1", "1.0"), (*vocabulary.NO, "0", "0.0")
 
 

@@ -37,9 +37,14 @@ class Table:
 
     @classmethod
     def of_cells(
-        cls, label: str, names: list[str] | None, sample: list[list[str]], width: int,
-        batches: Iterable[Cells], **options: Any,
-    ) -> "Table":  # fmt: skip
+        cls,
+        label: str,
+        names: list[str] | None,
+        sample: list[list[str]],
+        width: int,
+        batches: Iterable[Cells],
+        **options: Any,
+    ) -> "Table":
         rows = pa.RecordBatchReader.from_batches(batch_schema(width), (batch.as_batch(width) for batch in batches))
         return cls(label, names, sample, rows, list(map(cell_sql, range(width))), overflow="overflow", **options)
 

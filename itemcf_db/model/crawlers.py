@@ -24,8 +24,10 @@ def without_crawling(ratings: Ratings, longest_history: int) -> Ratings:
 
     They lose their times, so that a burst of them neither starts a trend nor ages everybody else's.
     """
-    lengths, counts = ratings.lengths, item_counts(ratings)
-    crawlers = np.flatnonzero(lengths > longest_history)
+    lengths = ratings.lengths
+    if lengths.max(initial=0) <= min(longest_history, MOST_PAIRED):
+        return ratings
+    crawlers, counts = np.flatnonzero(lengths > longest_history), item_counts(ratings)
     crawled = spans(ratings.starts[crawlers], lengths[crawlers])
     ordinary_counts = counts - np.bincount(ratings.items[crawled], minlength=ratings.item_count)
 

@@ -53,8 +53,8 @@ class Reader:
     shape: Shape
 
     def everything(self, *, timed: bool) -> Snapshot:
-        """Without times, it is read from an index alone."""
-        parts = self._read("user", self._ranges(), timed=timed)
+        """Without times it is read from an index alone, so it pays to look first whether there are any."""
+        parts = self._read("user", self._ranges(), timed=timed and self._has_times())
         return _by_user(parts, binary.sorted_ids([part.member_ids for part in parts], self.shape.item_type))
 
     def of_users(self, user_ids: pa.Array, item_ids: pa.Array, *, timed: bool) -> Snapshot:
@@ -69,6 +69,12 @@ class Reader:
         items = np.concatenate([np.repeat(binary.places(part.ids, item_ids), part.lengths) for part in parts])
         values = np.concatenate([part.values for part in parts])
         return Snapshot(user_ids, item_ids, Ratings.from_triples(users, items, values, len(item_ids)))
+
+    def _has_times(self) -> bool:
+        with self.session.transaction() as reading:
+            found = bool(self.session.one(SQL["has_times"]))
+            reading.rollback()
+        return found
 
     def _ranges(self) -> list[_Part]:
         """Ranges of users, of about equal size."""

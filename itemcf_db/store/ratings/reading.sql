@@ -5,6 +5,9 @@ SELECT pg_relation_size($1);
 SELECT DISTINCT unnest(percentile_disc($1::float8[]) WITHIN GROUP (ORDER BY user_id))
 FROM {schema}.ratings TABLESAMPLE SYSTEM (0.5) ORDER BY 1;
 
+-- name: has_times
+SELECT EXISTS (SELECT FROM {schema}.ratings WHERE rated_at IS NOT NULL);
+
 -- name: by_index
 -- Each index gives the order of the grouping below.
 SET LOCAL enable_hashagg = off;
