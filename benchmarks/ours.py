@@ -12,7 +12,7 @@ from itemcf_db.inputs.made_up import made_up_films
 def warm_up() -> None:
     """Imports and compiled kernels, which the peers' times leave out too."""
     with fresh("warm") as small:
-        small.load(made_up_films()[0])
+        small.load([row | {"time": 10**9 + number} for number, row in enumerate(made_up_films()[0])])
         small.build()
         small.refresh()
 
@@ -22,11 +22,11 @@ def load(schema: str, path: Path) -> dict[str, Any]:
     return {"load": seconds(lambda: Recommender(schema=schema).load(path)), "memory": peak_gigabytes()}
 
 
-def build(schema: str, repeats: int) -> dict[str, Any]:
+def build(schema: str, repeats: int, use_time: bool = True) -> dict[str, Any]:
     warm_up()
     recommender, stages, times, peaks = Recommender(schema=schema), [], [], []
     for _ in range(repeats):
-        times.append(seconds(lambda: stages.append(recommender.build(threads=THREADS).seconds)))
+        times.append(seconds(lambda: stages.append(recommender.build(threads=THREADS, use_time=use_time).seconds)))
         peaks.append(peak_gigabytes())
     return {name: median(run[name] for run in stages) for name in stages[0]} | {
         "build": median(times),

@@ -41,6 +41,8 @@ def main(path: Path) -> None:
     with fresh("speed") as recommender:
         us = _measure(recommender, path, frame, pairs)
         _pgbench(recommender, frame)
+        timeless = isolated(ours.build, recommender.schema, REPEATS, False)
+        timeless_list, _ = latency(lambda user, _: recommender.recommend(user), pairs)
     with fresh("speed") as recommender, tempfile.TemporaryDirectory() as folder:
         text_path = Path(folder) / "text.csv"
         with path.open() as source, text_path.open("w") as target:
@@ -60,6 +62,9 @@ def main(path: Path) -> None:
             ),
             versus("neighbour stage, s", us["neighbors"], "implicit", implicit["neighbors"]),
             versus("whole build, s", us["build"], "LensKit data set and fit", lenskit["build"]),
+            versus(
+                "the same with `use_time=False`, s", timeless["build"], "LensKit data set and fit", lenskit["build"]
+            ),
             versus("build's peak memory, GB", us["memory"], "LensKit", lenskit["memory"]),
             versus("refresh after 1,000 ratings, s", us["refresh"], "LensKit data set and fit", lenskit["build"]),
             versus("refresh after 1,000 ratings, s", us["refresh"], "our build", us["build"]),
@@ -75,6 +80,12 @@ def main(path: Path) -> None:
                     (f"`lenskit.{call}`", lenskit[call]),
                     ("LensKit's bare scorer", lenskit[f"bare {call}"]),
                 )
+            ),
+            versus(
+                "`recommend` median with `use_time=False`, ms",
+                timeless_list,
+                "`lenskit.recommend`",
+                lenskit["recommend"][0],
             ),
             versus("`recommend` median, ms", us["recommend median"], "implicit", implicit["recommend"][0]),
             versus("`itemcf predict` process, s", us["command"], "importing psycopg and SQLAlchemy", imports),
@@ -95,6 +106,7 @@ def _measure(recommender: Recommender, path: Path, frame: Any, pairs: list[tuple
         "predict": recommender.predict,
         "recommend": lambda user, _: recommender.recommend(user, n=10),
         "basket": lambda _, item: recommender.recommend_for([item]),
+        "trending": lambda *_: recommender.trending(),
         "similar": lambda _, item: recommender.similar_items(item),
         "explain": recommender.explain_recommendation,
     }.items():

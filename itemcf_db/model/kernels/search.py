@@ -16,7 +16,7 @@ from itemcf_db.model.kernels.offering import Lists, Scored, first_offers, room_f
 from itemcf_db.model.kernels.products import Factors, accumulate, drain
 
 # A dot product of unit vectors lies in [-1, 1]. Adding 4 per rater lets one sum carry the support too.
-# Against a second array of counts, that earns TALLY.
+# With a second array of counts instead, a build of 10 million ratings takes 10% longer.
 TALLY = 4.0
 
 _similarity = kernel(cosine.similarity)

@@ -120,5 +120,6 @@ def _count_around(timeline: Timeline, row: int, counts: Array, others: Array) ->
 
 @kernel
 def _fetch_around(steps: Array, at: int) -> None:
+    """Each step lies somewhere else in memory, as in `accumulate`."""
     for offset in range(-2 * CACHE_LINE, 3 * CACHE_LINE, CACHE_LINE):
         prefetch(steps.ctypes.data + np.uint64(max(at * steps.itemsize + offset, 0)))
