@@ -24,7 +24,7 @@ def _rows(data: Path, metric: str, budget: float) -> Iterator[tuple[Any, ...]]:
         (train, test), fixed, runs = public.splits(data, name)[0], public.feedback(name), []
         if fixed and metric in ("rmse", "mae"):
             continue
-        with public.loaded(train) as recommender:
+        with public.loaded(train.iloc[:, :3]) as recommender:
             took = seconds(
                 lambda runs=runs, fixed=fixed: runs.append(recommender.tune(metric, seconds=budget, **fixed))
             )

@@ -27,7 +27,8 @@ BEGIN
     IF rank_by = 'relevance' THEN
         recent := {schema}._recent(model, rater, basket, basket_ratings, in_order);
         -- Where filters may turn candidates down, a few times n are usually enough. Only if not are all scored.
-        FOREACH tried IN ARRAY CASE WHEN depth IS NULL THEN ARRAY[least(filters.n, 1e8) * 4, NULL] ELSE ARRAY[depth] END LOOP
+        FOREACH tried IN ARRAY CASE WHEN depth IS NULL THEN ARRAY[4 * least(filters.n, 100000000), NULL]
+                                    ELSE ARRAY[depth] END LOOP
             candidates := {schema}._candidates(model, liked, recent, filters, tried);
             picks := {schema}._take(candidates, filters, depth IS NULL);
             EXIT WHEN cardinality(picks) = filters.n;
