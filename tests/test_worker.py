@@ -6,6 +6,7 @@ import pytest
 from click.testing import CliRunner
 from support import eventually, working
 
+from itemcf_db import ItemCFError, Recommender
 from itemcf_db.cli import main
 from itemcf_db.jobs import worker
 
@@ -115,3 +116,8 @@ def test_the_log_keeps_nothing_of_a_forgotten_users_history(live, sql):
     sql("DELETE FROM ratings WHERE user_id = 1 AND rating = 5")
     live.forget_user(1)
     assert sql("SELECT user_id, item_id, old_rating FROM changes") == [(1, None, None)]
+
+
+def test_a_wrong_address_stops_the_worker_at_once(tmp_path):
+    with pytest.raises(ItemCFError, match="Cannot connect"):
+        Recommender(f"postgresql:///postgres?host={tmp_path}").worker()

@@ -36,7 +36,7 @@ class _Setback:
 
 
 def work(database: Database, stop: threading.Event, *, poll: float, batch: float) -> None:
-    database.fetch(PING)  # a wrong address is an error now; a connection lost later is waited out
+    _check_address(database)
     log.info("Watching schema %r.", database.schema)
     setback: _Setback | None = None
     is_connected = True
@@ -56,6 +56,15 @@ def work(database: Database, stop: threading.Event, *, poll: float, batch: float
                 is_connected = False
                 stop.wait(RECONNECT)
         stop.wait(min(poll, LONGEST_POLL))
+
+
+def _check_address(database: Database) -> None:
+    """A wrong address is an error now. A server that is starting, or that goes away later, is waited for."""
+    try:
+        database.fetch(PING)
+    except ConnectionLost as error:
+        if "the database system is" not in str(error):
+            raise
 
 
 def _is_due(database: Database, setback: _Setback | None) -> bool:
