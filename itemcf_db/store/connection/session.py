@@ -83,6 +83,13 @@ class Session:
             if self.driver.info.transaction_status == TransactionStatus.IDLE:
                 self.connection.execution_options(isolation_level="AUTOCOMMIT")
 
+    @contextmanager
+    def glance(self) -> Iterator[None]:
+        """A read whose locks and settings end with it, so that a TRUNCATE need not wait for the whole job."""
+        with self.transaction() as reading:
+            yield
+            reading.rollback()
+
     def lift_timeouts(self) -> None:
         """For the rest of the connection's life, so only for one that is not going back to the pool."""
         self.run(SQL["settings_for_jobs"], False)

@@ -34,10 +34,8 @@ def estimated_ratings(session: Session) -> float:
 
 def is_in_use(session: Session) -> bool:
     """Whether there are ratings or a model."""
-    with session.transaction() as looking:
-        found = bool(session.one(SQL["is_in_use"]))
-        looking.rollback()  # lets go of the table
-    return found
+    with session.glance():
+        return bool(session.one(SQL["is_in_use"]))
 
 
 def has_more_than_events(session: Session) -> bool:

@@ -71,18 +71,15 @@ class Reader:
         return Snapshot(user_ids, item_ids, Ratings.from_triples(users, items, values, len(item_ids)))
 
     def _has_times(self) -> bool:
-        with self.session.transaction() as reading:
-            found = bool(self.session.one(SQL["has_times"]))
-            reading.rollback()
-        return found
+        with self.session.glance():
+            return bool(self.session.one(SQL["has_times"]))
 
     def _ranges(self) -> list[_Part]:
         """Ranges of users, of about equal size."""
-        with self.session.transaction() as reading:
+        with self.session.glance():
             size = self.session.one(SQL["table_bytes"], self.session.name_of(self.session.tables.ratings))
             count = size // PART_BYTES + 1
             cuts = [cut for (cut,) in self.session.run(SQL["cuts"], [step / count for step in range(1, count)])]
-            reading.rollback()
         if not cuts:
             return [_Part(sql.SQL("true"), [])]
         return [
@@ -103,7 +100,7 @@ class Reader:
         types = self.shape.id_types
 
         def read(session: Session, part: _Part) -> _Groups:
-            with session.transaction() as reading:
+            with session.glance():
                 session.run(SQL["by_index"])
                 rows = session.run_binary(
                     SQL["groups"],
@@ -113,7 +110,6 @@ class Reader:
                     times=session.compose(SQL["times"]) if timed else sql.NULL,
                     wanted=part.condition,
                 ).fetchall()
-                reading.rollback()  # lets go of the table, so that a TRUNCATE need not wait for the whole job
             ids, members, values, times = zip(*rows, strict=True) if rows else [()] * 4
             encoded = binary.unpack_ids(members, types[member]).dictionary_encode()
             return _Groups(

@@ -54,9 +54,8 @@ def read(session: Session) -> Shape | None:
     revision = read_revision(session)
     if revision is None:
         return None
-    with session.transaction() as looking:
+    with session.glance():
         user_type, item_type, low, high, guessed = session.run(SQL["shape"]).fetchall()[0]
-        looking.rollback()  # lets go of the tables
     return Shape(user_type, item_type, None if low is None else (low, high), guessed, revision)
 
 
