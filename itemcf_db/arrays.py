@@ -48,6 +48,11 @@ class Ratings:
         return np.repeat(np.arange(len(self.starts) - 1), self.lengths)
 
     @property
+    def pairs(self) -> Array:
+        """One number for each rating's user and item."""
+        return np.asarray(self.users * self.item_count + self.items)
+
+    @property
     def is_timeless(self) -> bool:
         """Whether there are no times, or only equal ones."""
         return not len(self.times) or bool(self.times.min() == self.times.max())

@@ -8,6 +8,7 @@ import pytest
 from support import START, ids, journeys, seasons, taste_ratings
 
 from itemcf_db import ItemCFError
+from itemcf_db.store.ratings import changes
 
 PARTS = ("next_weight", "lift_weight", "trend_weight")
 SPRING = set(range(101, 111))
@@ -221,7 +222,7 @@ def test_many_refreshes_end_near_a_full_build(rec):
 
 
 def test_a_refresh_builds_before_the_clock_could_overflow(rec, sql):
-    rec.load(journeys(users=10))
+    rec.load(journeys(users=3))
     rec.build()
     sql("INSERT INTO ratings SELECT 100 + n, 1 + n % 7, 1, clock_timestamp() FROM generate_series(1, 20000) n")
     assert "grown many times over" in rec.refresh(auto_build=False).reason
@@ -275,3 +276,44 @@ def test_a_build_keeps_a_trend_that_began_after_a_steady_past(rec, sql):
     sql("INSERT INTO ratings SELECT n, 500, 1, clock_timestamp() FROM generate_series(1, 100) n")
     rec.build()
     assert ids(rec.trending(1)) == [500]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_few_ratings_in_no_real_order_keep_a_long_memory(rec, seed):
+    draw = random.Random(seed)
+    rec.load([(user, int(draw.paretovariate(0.4)), 1, START + draw.randrange(10**6)) for user in range(300)])
+    blend = rec.build().blend
+    assert blend["half_life"] >= 75
+
+
+def test_a_few_users_who_take_one_path_are_enough(rec):
+    rec.load(journeys(users=30, steps=4, items=10))
+    rec.build()
+    assert rec.recommend_for([2, 7], in_order=True)[0].item_id == 8
+
+
+@pytest.mark.parametrize("job", ["build", "refresh"])
+def test_a_write_during_a_job_counts_once(rec, sql, monkeypatch, job):
+    rec.load(seasons())
+    rec.build(refresh_share=1)
+    sql("INSERT INTO ratings VALUES (9000, 101)")
+    read_log = changes.read
+
+    def write_after_reading(*arguments, **options):
+        pending = read_log(*arguments, **options)
+        monkeypatch.undo()
+        sql("DELETE FROM ratings WHERE user_id = 9000")
+        sql("INSERT INTO ratings SELECT n, 102 FROM generate_series(9000, 9020) n")
+        sql("DELETE FROM ratings WHERE item_id = 103 AND user_id < 100")
+        return pending
+
+    monkeypatch.setattr(changes, "read", write_after_reading)
+    rec.build() if job == "build" else rec.refresh(auto_build=False)
+    assert rec.refresh(auto_build=False).recomputed_items == 0
+    counted = """
+        SELECT s.trend, (SELECT sum(c.weights[(SELECT count(*) + 1 FROM unnest(c.ends) e
+                                               WHERE e < extract(epoch FROM r.rated_at - '2000-01-01 UTC') * 1e6)])
+                         FROM ratings r, clock c WHERE r.item_id = s.item_id)
+        FROM item_stats s WHERE item_id > 100"""
+    stored, expected = zip(*sql(counted), strict=True)
+    assert stored == pytest.approx(expected)

@@ -14,6 +14,7 @@ from itemcf_db.store.connection.database import Database
 from itemcf_db.store.model import stored
 from itemcf_db.store.model.publishing import Publisher
 from itemcf_db.store.ratings import census, changes
+from itemcf_db.store.ratings.rewinding import rewound
 
 MAX_RATINGS = 2_000_000_000  # positions in the matrix are 32-bit
 HANDFUL = 10  # items with neighbours
@@ -36,7 +37,9 @@ def rebuild(run: Run, given: dict[str, Any], reason: str | None = None) -> Build
 
     with run.tools.watch.stage("read"):
         pending = changes.read(run.session)
-        user_ids, item_ids, ratings = run.reader.everything(timed=settings.use_time)
+        user_ids, item_ids, ratings = rewound(
+            run.reader.everything(timed=settings.use_time), changes.read_late(run.session, pending), run.shape
+        )
     declared_scale = run.shape.scale
     if run.model and not len(user_ids):  # an emptied table goes on answering as what it was
         declared_scale = declared_scale or (run.model.low, run.model.high)

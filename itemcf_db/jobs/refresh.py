@@ -22,6 +22,7 @@ from itemcf_db.store.model import history, stored
 from itemcf_db.store.model.publishing import Publisher
 from itemcf_db.store.ratings import changes
 from itemcf_db.store.ratings.reading import Snapshot
+from itemcf_db.store.ratings.rewinding import rewound
 from itemcf_db.store.schema.shape import Shape
 
 SMALL_RATINGS = 20_000
@@ -90,11 +91,13 @@ def _patch(run: Run, row: Row[Any], pending: changes.Pending, most_read: float |
         changed = binary.places(changed_ids, item_ids)
         stale = stale_items(model, changed)
         raters = run.reader.of_items(item_ids.filter(stale), item_ids).user_ids
-        writers = binary.to_arrow([change.user_id for change in pending.rows], shape.user_type)
+        # A late writer may just have taken back a rating of a stale item.
+        written = pending.rows + changes.read_late(session, pending)
+        writers = binary.to_arrow([change.user_id for change in written], shape.user_type)
         touched = binary.sorted_ids([raters, writers], shape.user_type)
         if most_read is not None and stored.count_ratings_by(session, touched) > most_read:
             raise BuildInstead("the changes reach most of the ratings")
-        histories = run.reader.of_users(touched, item_ids, timed=model.settings.use_time)
+        histories = _read_histories(run, pending, touched, item_ids, timed=model.settings.use_time)
         pairs = _changed_pairs(pending, histories, shape)
 
     def read_items(items: Array) -> Ratings:
@@ -139,6 +142,15 @@ def _read_model(run: Run, row: Row[Any], also: pa.Array) -> tuple[pa.Array, Stor
     return item_ids, StoredModel(
         settings=settings, overall=stored.read_overall(run.session, row), items=items, read_lists=read_lists
     )
+
+
+def _read_histories(
+    run: Run, pending: changes.Pending, user_ids: pa.Array, item_ids: pa.Array, *, timed: bool
+) -> Snapshot:
+    histories = run.reader.of_users(user_ids, item_ids, timed=timed)
+    users = set(binary.to_python(user_ids))
+    late = [change for change in changes.read_late(run.session, pending) if change.user_id in users]
+    return rewound(histories, late, run.shape)
 
 
 def _changed_pairs(pending: changes.Pending, histories: Snapshot, shape: Shape) -> ChangedPairs:

@@ -4,6 +4,7 @@ personal = max(taste / liked ** history_power + next_weight * next, 0)
 score = (1 + lift_weight * (lift - 1)) * personal + trend_weight * trend_share
 """
 
+import math
 from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple, Self
@@ -36,6 +37,8 @@ WEIGHT_PER_COMEBACK, ENOUGH_COMEBACKS = 0.02, 300
 # A rehearsal understates lift: its trends are older than a served model's, and miss ratings that were later repeated.
 LIFT_ALLOWANCE = 0.05
 ENOUGH_TO_CHOOSE = 300  # cases
+CONVINCING = 1.5  # standard errors, with fewer cases
+MOSTLY_RIGHT = 0.5  # nDCG
 TOLERATED_LOSS = 0.03
 
 
@@ -105,16 +108,15 @@ class _Gains(NamedTuple):
 
     mean: Array
     error: Array
+    best: float
     cases: int
 
 
 def best_blend(rehearsal: Rehearsal, model: Rehearsed, executor: Executor) -> Blend:
     """The largest likely gain over lists that ignore time, among the blends that harm neither kind of case."""
     comebacks, last_steps = executor.map(_gains, [(rehearsal.comebacks, model), (rehearsal.last_steps, model)])
-    if comebacks.cases + last_steps.cases < ENOUGH_TO_CHOOSE:  # too few to choose among many, but enough to say no
-        usual = CHOICES.index(FOR_SMALL_DATA)
-        gain = comebacks.cases * comebacks.mean[usual] + last_steps.cases * last_steps.mean[usual]
-        return FOR_SMALL_DATA if gain >= 0 else PLAIN
+    if comebacks.cases + last_steps.cases < ENOUGH_TO_CHOOSE:
+        return FOR_SMALL_DATA if _favour_the_usual(comebacks, last_steps) else PLAIN
 
     is_harmless = (comebacks.mean + comebacks.error >= 0) & (last_steps.mean >= -TOLERATED_LOSS)
     if comebacks.cases < ENOUGH_COMEBACKS:  # strong next steps mislead users who were long away, and few would show it
@@ -126,14 +128,24 @@ def best_blend(rehearsal: Rehearsal, model: Rehearsed, executor: Executor) -> Bl
     return CHOICES[eligible[preferred[eligible].argmax()]] if len(eligible) else PLAIN
 
 
+def _favour_the_usual(comebacks: _Gains, last_steps: _Gains) -> bool:
+    """A few cases cannot choose among many blends, but they can say whether one has earned its place."""
+    usual, kinds = CHOICES.index(FOR_SMALL_DATA), (comebacks, last_steps)
+    gain = sum(kind.cases * kind.mean[usual] for kind in kinds)
+    error = math.hypot(*(kind.cases * kind.error[usual] for kind in kinds))
+    leaves_little_to_gain = last_steps.best >= MOSTLY_RIGHT
+    return bool(gain >= 0 if leaves_little_to_gain else gain > CONVINCING * error)
+
+
 def _gains(cases: Cases, model: Rehearsed) -> _Gains:
     count = int(np.count_nonzero(cases.targets.lengths))
     if count < 2:
-        return _Gains(np.zeros(len(CHOICES)), np.zeros(len(CHOICES)), 0)
+        return _Gains(np.zeros(len(CHOICES)), np.zeros(len(CHOICES)), 0, 0)
     contest = Contest.of(cases, model)
     scores = np.array([contest.ndcg(choice) for choice in CHOICES])
-    differences = (scores - contest.ndcg(PLAIN)) / max(scores.mean(axis=1).max(), 1e-9)
-    return _Gains(differences.mean(axis=1), differences.std(axis=1) / np.sqrt(count), count)
+    best = float(scores.mean(axis=1).max())
+    differences = (scores - contest.ndcg(PLAIN)) / max(best, 1e-9)
+    return _Gains(differences.mean(axis=1), differences.std(axis=1) / np.sqrt(count), best, count)
 
 
 def _marks(ratings: Ratings) -> sparse.csr_array:

@@ -27,7 +27,7 @@ from itemcf_db.model.stages import Task, Tools, run_stages
 from itemcf_db.progress import Stopwatch
 from itemcf_db.settings import Settings
 
-FEWEST_CASES = 30
+FEWEST_CASES = 3
 LEAST_ORDERED = 0.25  # of the ratings, for small data to count as having an order
 # A rehearsal judges lists, so it skips the work that only predictions need.
 LISTS_ONLY = {"stored_neighbors": 1, "within_cluster": False, "estimator": "average", "norms": "all"}

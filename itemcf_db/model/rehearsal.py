@@ -11,6 +11,7 @@ from itemcf_db.model.sums import per_user
 HIDDEN_SHARE = 0.05
 MOST_CASES = 3000  # of each kind
 MOST_TRAINING = 1_000_000  # ratings; past this, a sample of the users stands for all
+FEW_USERS = 600
 WELL_LIKED = 0.8  # a preference; four stars out of five reach it
 
 
@@ -40,7 +41,9 @@ def rehearse(ratings: Ratings, liking: Array, *, cut: int, seed: int) -> Rehears
     theirs, places = liked.of_users(returned)
     comebacks = Cases(theirs.where(is_past[places]), theirs.where(~is_past[places] & is_wanted[places]))
 
-    stepping = _sample(random, (past_likes > 1) & (per_user(np.add, ratings, is_past & (ratings.times != NO_TIME)) > 0))
+    has_steps = (past_likes > 1) & (per_user(np.add, ratings, is_past & (ratings.times != NO_TIME)) > 0)
+    # Where there are few users, some must keep their last step for the others' to be learnt from.
+    stepping = _sample(random, has_steps & (random.random(len(has_steps)) < has_steps.sum() / FEW_USERS + 0.5))
     theirs, places = liked.of_users(stepping)
     is_last = _latest(theirs, is_past[places], random) & is_wanted[places]
     last_steps = Cases(theirs.where(is_past[places] & ~is_last), theirs.where(is_last))

@@ -56,7 +56,7 @@ def fit_clock(activity: Activity) -> Clock:
     half_lives = np.unique((HALF_LIFE_SHARES * total).clip(shortest, longest))[::-1]
     cut = ticks.cut_before(max(PREDICTED_SHARE, 3 * shortest / total))
     if cut is None or ticks.counts[cut + 1 :].sum() < FEWEST_PREDICTED:
-        return _usual_clock(ticks)
+        return _fit_on_few(activity)
 
     latest = activity.per_item(1.0 * (np.arange(len(ticks.ends)) > cut))
 
@@ -89,6 +89,26 @@ def _bound(values: Array) -> float:
     """What all but the largest few stay under, with room for rounding."""
     place = max(len(values) - 1 - STANDOUTS, 0)
     return float(np.partition(values, place)[place]) * (1 + 1e-9) if len(values) else 1.0
+
+
+def _fit_on_few(activity: Activity) -> Clock:
+    """The latest events are too few to judge by, so every event is predicted, from those no later than itself."""
+    ticks, likes = activity.ticks, activity.likes.tocsc()
+    half_lives = np.unique((HALF_LIFE_SHARES * ticks.counts.sum()).clip(_usual_clock(ticks).half_life))
+
+    def squared_error(half_life: float) -> float:
+        trend, error = np.zeros(likes.shape[0]), 0.0
+        for tick, weight in enumerate(make_clock(ticks, half_life).weights):
+            span = slice(likes.indptr[tick], likes.indptr[tick + 1])
+            items, counts = likes.indices[span], likes.data[span]
+            trend[items] += weight * counts
+            own = weight * counts.clip(max=1)  # an event does not predict itself
+            others = np.maximum(trend.sum() - own, weight)
+            sum_of_squares = (trend @ trend - 2 * own * trend[items] + own**2) / others**2
+            error += float(counts @ (sum_of_squares - 2 * (trend[items] - own) / others))
+        return round(error, 9)
+
+    return make_clock(ticks, float(min(half_lives, key=squared_error)))
 
 
 def _usual_clock(ticks: Ticks) -> Clock:

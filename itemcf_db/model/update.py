@@ -137,10 +137,7 @@ def _move_trends(model: StoredModel, histories: Ratings, changes: Changes) -> tu
     """Every change counts in its item's trend at once, even where the rest of the item's work is deferred."""
     overall, item_count, pairs = model.overall, histories.item_count, changes.pairs
     counted = without_crawling(histories, overall.longest_history)
-    is_changed = np.isin(
-        counted.users * item_count + counted.items, pairs.users.astype(np.int64) * item_count + pairs.items
-    )
-    new = counted.where(is_changed)
+    new = counted.where(np.isin(counted.pairs, pairs.users.astype(np.int64) * item_count + pairs.items))
     clock = advance(overall.clock, new.times, present=changes.present)
 
     crawlers = np.flatnonzero(histories.lengths > overall.longest_history)

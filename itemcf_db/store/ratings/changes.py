@@ -42,12 +42,19 @@ class Pending:
 
     @property
     def first_of_each_pair(self) -> list[Change]:
-        return list({(row.user_id, row.item_id): row for row in reversed(self.rows)}.values())
+        of_pairs = [row for row in self.rows if row.user_id is not None and row.item_id is not None]
+        return list({(row.user_id, row.item_id): row for row in reversed(of_pairs)}.values())
 
 
 def read(session: Session, *, with_forgettings: bool = True) -> Pending:
     """Read this before the ratings, so that they hold at least the changes that will be marked as seen."""
     return Pending([Change(*row) for row in session.run(SQL["read"], with_forgettings)])
+
+
+def read_late(session: Session, pending: Pending) -> list[Change]:
+    """The first change of each pair that has come since `pending` was read."""
+    known = {row.change_id for row in pending.rows}
+    return Pending([row for row in read(session).rows if row.change_id not in known]).first_of_each_pair
 
 
 def any_waiting(session: Session) -> bool:

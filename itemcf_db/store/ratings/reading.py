@@ -46,7 +46,7 @@ class _Groups:
 
 @dataclass(frozen=True)
 class Reader:
-    """Parts are read side by side, with no common snapshot: a change that commits meanwhile stays in the log."""
+    """Parts are read side by side, with no common snapshot: see rewinding.py."""
 
     database: Database
     session: Session
