@@ -6,6 +6,7 @@ import click
 
 BENCHMARKS = (
     "accuracy",
+    "events",
     "follow",
     "future",
     "host",

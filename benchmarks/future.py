@@ -48,14 +48,14 @@ def split_by_time(events: Any, validation: bool = False) -> tuple[Any, Any, dict
     if validation:
         events = events[events.time <= events.time.quantile(0.9)]
     is_past = events.time <= events.time.quantile(0.9)
-    train, had = events[is_past], _items_by_user(events[is_past])
-    later = {user: items - had[user] for user, items in _items_by_user(events[~is_past]).items() if user in had}
+    train, had = events[is_past], items_by_user(events[is_past])
+    later = {user: items - had[user] for user, items in items_by_user(events[~is_past]).items() if user in had}
     return train, events[:0], {user: items for user, items in later.items() if items}
 
 
-def score(recommender: Recommender, wanted: dict[Any, set[Any]]) -> float:
-    lists = recommender.recommend_many(wanted)
-    return _ndcg({user: [row.item_id for row in rows] for user, rows in lists.items()}, wanted)
+def score(recommender: Recommender, wanted: dict[Any, set[Any]], repeats: str = "never") -> float:
+    lists = recommender.recommend_many(wanted, repeats=repeats)
+    return ndcg({user: [row.item_id for row in rows] for user, rows in lists.items()}, wanted)
 
 
 def split_by_user(events: Any, validation: bool = False) -> tuple[Any, Any, dict[Any, set[Any]]]:
@@ -64,28 +64,28 @@ def split_by_user(events: Any, validation: bool = False) -> tuple[Any, Any, dict
         events = events[events.groupby("user_id").cumcount(ascending=False) > 0]
     by_user = events.groupby("user_id")
     from_end = by_user.cumcount(ascending=False).where(by_user.time.transform("size") >= 3, 2)
-    return events[from_end >= 2], events[from_end == 1], _items_by_user(events[from_end == 0])
+    return events[from_end >= 2], events[from_end == 1], items_by_user(events[from_end == 0])
 
 
 def _best_window(train: Any, wanted: dict[Any, set[Any]]) -> str:
     """The window is chosen on the test rows, which favours the baseline."""
-    had = _items_by_user(train)
+    had = items_by_user(train)
 
-    def ndcg(days: int) -> float:
+    def of_window(days: int) -> float:
         recent = train[train.time > train.time.max() - days * 86_400].drop_duplicates(["user_id", "item_id"])
         ranking = recent.item_id.value_counts().index.tolist()
         lists = {user: [i for i in ranking[: 10 + len(had[user])] if i not in had[user]][:10] for user in wanted}
-        return _ndcg(lists, wanted)
+        return ndcg(lists, wanted)
 
-    best, days = max((ndcg(days), days) for days in WINDOWS)
+    best, days = max((of_window(days), days) for days in WINDOWS)
     return f"{best:.4f} ({days} d)"
 
 
-def _items_by_user(events: Any) -> dict[Any, set[Any]]:
+def items_by_user(events: Any) -> dict[Any, set[Any]]:
     return events.groupby("user_id").item_id.agg(set).to_dict()
 
 
-def _ndcg(lists: dict[Any, list[Any]], wanted: dict[Any, set[Any]]) -> float:
+def ndcg(lists: dict[Any, list[Any]], wanted: dict[Any, set[Any]]) -> float:
     def of_user(user: Any) -> float:
         gain = sum(DISCOUNTS[rank] for rank, item in enumerate(lists[user]) if item in wanted[user])
         return gain / DISCOUNTS[: len(wanted[user])].sum()

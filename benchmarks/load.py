@@ -15,6 +15,12 @@ from benchmarks import ours
 from benchmarks.harness import database_url, fresh, isolated, process_seconds, seconds, table
 
 FORM_ROWS = 1_000_000
+# In order of time, with kinds, quantities and baskets. A fifth of the rows repeat their basket's first item.
+AS_EVENTS = """
+SELECT u AS user_id, if(hash(t) % 5 = 0, first(i) OVER (PARTITION BY u, t // 50_000_000), i) AS item_id,
+       CASE WHEN r >= 4.5 THEN 'purchase' WHEN r >= 4 THEN 'cart' WHEN r <= 0.5 THEN 'return' ELSE 'view' END AS event,
+       1 + hash(i, t) % 3 AS quantity, t AS timestamp, u * 1000 + t // 50_000_000 AS order_id
+FROM read_csv($1) ratings(u, i, r, t) ORDER BY t"""
 
 
 @click.command()
@@ -31,6 +37,7 @@ def main(path: Path, rounds: int) -> None:
     )
     ours.warm_up()
     with tempfile.TemporaryDirectory() as folder:
+        table(("round", "ratings, s", "as many events, s", "ratio"), _against_events(path, Path(folder), rounds))
         table((f"a first load of {len(frame):,} rows from", "seconds"), _forms(frame, Path(folder)))
 
 
@@ -48,6 +55,20 @@ def _round(path: Path, frame: Any) -> tuple[Any, ...]:
         )
     _checkpoint()
     return copy, call, f"{copy / call:.2f}", command, f"{copy / command:.2f}", more
+
+
+def _against_events(path: Path, folder: Path, rounds: int) -> Iterator[tuple[Any, ...]]:
+    import duckdb
+
+    log = folder / "events.csv"
+    duckdb.sql(AS_EVENTS, params=[str(path)]).write_csv(str(log))
+    for number in range(1, rounds + 1):
+        times = []
+        for source in (path, log):
+            _checkpoint()
+            with fresh("load") as recommender:
+                times.append(isolated(ours.load, recommender.schema, source)["load"])
+        yield number, *times, f"{times[1] / times[0]:.2f}"
 
 
 def _forms(frame: Any, folder: Path) -> Iterator[tuple[str, float]]:

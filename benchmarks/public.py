@@ -31,7 +31,7 @@ def read(data: Path, name: str) -> Any:
     return frame.set_axis(["user_id", "item_id", "rating", "time"][: frame.shape[1]], axis=1)
 
 
-def events(data: Path, name: str) -> Any:
+def events(data: Path, name: str, quantities: bool = False) -> Any:
     """User, item and time in seconds. Of Online Retail, the lines with a customer and a quantity above 0."""
     import pandas as pd
 
@@ -42,7 +42,8 @@ def events(data: Path, name: str) -> Any:
     lines = pd.read_csv(data / name / "orders.csv.gz", parse_dates=["InvoiceDate"])
     lines = lines[lines.CustomerID.notna() & (lines.Quantity > 0)]
     seconds = lines.InvoiceDate.astype("datetime64[s]").astype("int64")
-    return pd.DataFrame({"user_id": lines.CustomerID.astype("int64"), "item_id": lines.StockCode, "time": seconds})
+    frame = pd.DataFrame({"user_id": lines.CustomerID.astype("int64"), "item_id": lines.StockCode, "time": seconds})
+    return frame.assign(quantity=lines.Quantity) if quantities else frame
 
 
 def splits(data: Path, name: str) -> list[tuple[Any, Any]]:

@@ -6,7 +6,7 @@ from numbers import Integral
 from typing import Any, TypedDict
 
 from itemcf_db.errors import ItemCFError
-from itemcf_db.ids import MAX_RATING, Id, IdType, to_ids
+from itemcf_db.ids import MAX_KIND_BYTES, MAX_RATING, Id, IdType, to_ids
 
 
 class ItemFilters(TypedDict, total=False):
@@ -16,12 +16,20 @@ class ItemFilters(TypedDict, total=False):
     max_per_cluster: int | None
 
 
-class Filters(ItemFilters, total=False):
+class FilledFilters(ItemFilters, total=False):
     fill: bool
+
+
+class Filters(FilledFilters, total=False):
     rank_by: str
 
 
-def for_list(n: int, filters: Mapping[str, Any], item_type: IdType, *, known: type = Filters) -> dict[str, Any]:
+class UserFilters(Filters, total=False):
+    repeats: str
+    basket: Iterable[Id] | None
+
+
+def for_list(n: int, filters: Mapping[str, Any], item_type: IdType, *, known: type) -> dict[str, Any]:
     """The SQL function's arguments. Those left out keep its defaults."""
     if unknown := sorted(filters.keys() - known.__annotations__.keys()):
         raise ItemCFError(f"There is no filter {unknown[0]!r}. The filters are: {', '.join(known.__annotations__)}.")
@@ -53,6 +61,12 @@ def moment(value: Any, name: str) -> datetime:
     return value.replace(tzinfo=value.tzinfo or UTC)
 
 
+def kind(value: Any) -> str:
+    if not isinstance(value, str) or "\0" in value or not 0 < len(value.encode(errors="replace")) <= MAX_KIND_BYTES:
+        raise ItemCFError(f"A kind is text of 1 to {MAX_KIND_BYTES} bytes, such as 'view', not {value!r:.80}.")
+    return value
+
+
 def scale(value: Any) -> tuple[float, float]:
     ends = [number(end, "end of the scale") for end in value] if isinstance(value, Iterable) else []
     if len(ends) != 2 or ends[0] >= ends[1]:
@@ -61,7 +75,7 @@ def scale(value: Any) -> tuple[float, float]:
 
 
 def _filter(name: str, value: Any, item_type: IdType) -> Any:
-    if name in ("include", "exclude"):
+    if name in ("include", "exclude", "basket"):
         return to_ids(value, item_type, "item")
     if name == "tags":
         is_one = isinstance(value, str) or not isinstance(value, Iterable)

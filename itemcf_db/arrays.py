@@ -13,6 +13,7 @@ Array = NDArray[Any]
 SIMILARITIES = "similarity_lists"
 WEIGHTS = "weight_lists"
 SUCCESSORS = "next_lists"
+COMPANIONS = "basket_lists"
 
 # Times are microseconds, as PostgreSQL counts them. This is its -infinity, so it is earlier than any other.
 NO_TIME = -(2**63)
@@ -37,6 +38,10 @@ class Ratings:
         order = np.argsort(users, kind="stable")
         times = no_times(len(order)) if times is None else times[order]
         return cls(offsets(np.bincount(users)), items[order].astype(np.int32), values[order], times, item_count)
+
+    @classmethod
+    def none(cls, users: int, item_count: int) -> Self:
+        return cls(np.zeros(users + 1, np.int64), np.empty(0, np.int32), np.empty(0), no_times(0), item_count)
 
     @property
     def lengths(self) -> Array:
@@ -74,6 +79,23 @@ class Ratings:
         return replace(
             self, starts=starts, items=self.items[places], values=self.values[places], times=self.times[places]
         )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Orders:
+    """What the events say beyond the ratings. The values mean nothing."""
+
+    purchases: Ratings
+    """Every time that each user took an item. Users are numbered as in the ratings."""
+    baskets: Ratings
+    """A row for each basket, of a user's or a guest's."""
+    has_purchases: bool
+    """If not, a view is all that taking an item comes to."""
+
+    @classmethod
+    def none(cls, ratings: Ratings) -> Self:
+        users, items = len(ratings.lengths), ratings.item_count
+        return cls(purchases=Ratings.none(users, items), baskets=Ratings.none(0, items), has_purchases=True)
 
 
 @dataclass(frozen=True)
@@ -116,6 +138,8 @@ class Scale:
     high: float
     preference_low: float
     preference_high: float
+    typical_count: float | None = None
+    """For implicit feedback."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -130,6 +154,17 @@ class Blend:
 
 PLAIN = Blend(history_power=0, next_weight=0, lift_weight=0, trend_weight=0)
 """Taste alone."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Repeats:
+    """How a user's own items are scored. See model/repeats.py."""
+
+    again_weight: float
+    again_half_life: float
+
+
+USUAL_REPEATS = Repeats(again_weight=1, again_half_life=12)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -169,19 +204,24 @@ class Overall:
     scale: Scale
     longest_history: int
     clock: Clock
-    blend: Blend
+    blend: Blend = PLAIN
+    repeats: Repeats = USUAL_REPEATS
+    has_purchases: bool = True
     drift: int = 0
     """Ratings changed since that build."""
 
     def as_columns(self) -> dict[str, Any]:
         """Its part of the table `model`."""
-        return vars(self.scale) | vars(self.blend) | {"longest_history": self.longest_history, "drift": self.drift}
+        own = {"longest_history": self.longest_history, "has_purchases": self.has_purchases, "drift": self.drift}
+        return vars(self.scale) | vars(self.blend) | vars(self.repeats) | own
 
     @classmethod
     def from_columns(cls, row: Any, clock: Clock) -> Self:
-        scale = Scale(**{column.name: getattr(row, column.name) for column in fields(Scale)})
-        blend = Blend(**{column.name: getattr(row, column.name) for column in fields(Blend)})
-        return cls(scale=scale, longest_history=row.longest_history, clock=clock, blend=blend, drift=row.drift)
+        def part(kind: Any) -> Any:
+            return kind(**{column.name: getattr(row, column.name) for column in fields(kind)})
+
+        own = {"longest_history": row.longest_history, "has_purchases": row.has_purchases, "drift": row.drift}
+        return cls(scale=part(Scale), clock=clock, blend=part(Blend), repeats=part(Repeats), **own)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -198,14 +238,22 @@ class ItemStats:
     similarity_floor: Array
     weight_floor: Array
     next_floor: Array
+    reorders: Array
+    baskets: Array
+    basket_floor: Array
     provisional: Array
     deferred: Array
     cluster_id: Array
 
     @classmethod
     def blank(cls, count: int) -> Self:
-        types = {"ratings": np.int32, "deferred": np.int32, "cluster_id": np.int32, "provisional": np.bool_}
+        types = dict.fromkeys(("ratings", "baskets", "deferred", "cluster_id"), np.int32) | {"provisional": np.bool_}
         return cls(**{column.name: np.zeros(count, types.get(column.name, np.float64)) for column in fields(cls)})
+
+    @property
+    def is_present(self) -> Array:
+        """Marks the items that somebody has rated, or had in a basket."""
+        return np.asarray((self.ratings > 0) | (self.baskets > 0))
 
     def updated(self, which: Array, **columns: Array | float) -> Self:
         """A copy in which the items that `which` marks take their values from `columns`."""

@@ -58,12 +58,17 @@ class Functions:
             {"user_id": user, "item_ids": items},
             {"place": Integer, "item_id": item} | prediction,
         )
-        self.recommend = SqlFunction(schema, "recommend", {"user_id": user} | listing, recommendation)
+        self.recommend = SqlFunction(
+            schema, "recommend", {"user_id": user} | listing | {"repeats": Text, "basket": items}, recommendation
+        )
         self.recommend_for = SqlFunction(
             schema,
             "recommend_for",
             {"item_ids": items, "ratings": array_of(Double)} | listing | {"in_order": Boolean},
             recommendation,
+        )
+        self.bought_together = SqlFunction(
+            schema, "bought_together", {"item_ids": items} | filters | {"fill": Boolean}, recommendation
         )
         self.trending = SqlFunction(schema, "trending", filters, recommendation)
         self.similar_items = SqlFunction(schema, "similar_items", {"item_id": item, "n": Integer}, similar_item)

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
 from itemcf_db import arguments, evaluation, jobs
-from itemcf_db.arguments import Filters, ItemFilters
+from itemcf_db.arguments import FilledFilters, Filters, ItemFilters, UserFilters
 from itemcf_db.errors import ItemCFError
 from itemcf_db.functions import SqlFunction
-from itemcf_db.ids import ID_TYPES, Id, IdType, to_id, to_ids
+from itemcf_db.ids import DEFAULT_KIND, ID_TYPES, Id, IdType, to_id, to_ids
 from itemcf_db.inputs.columns import Choice, Wanted
 from itemcf_db.jobs import setup
 from itemcf_db.progress import Progress, silent
@@ -89,7 +89,7 @@ class Recommender:
         setup.init(self._database, user_type=user_type, item_type=item_type, scale=ends)
 
     def grant(self, role: str, *, read: bool = True, write: bool = False) -> None:
-        """Let a role query, and with `write` also change ratings and items."""
+        """Let a role query, and with `write` also change ratings, events and items."""
         if not read and not write:
             raise ItemCFError("Say what to grant: --read or --write.")
         self._shape_for_job()
@@ -113,6 +113,9 @@ class Recommender:
         item: Choice = None,
         rating: Choice = None,
         time: Choice = None,
+        kind: Choice = None,
+        amount: Choice = None,
+        basket: Choice = None,
         header: bool | None = None,
         dates: str | None = None,
         decimal: str | None = None,
@@ -121,7 +124,7 @@ class Recommender:
         rejects: str | Path | None = None,
         dry_run: bool = False,
     ) -> Load:
-        """Load ratings, all or nothing, from paths, a frame, tuples or a `query` on the same database."""
+        """Load ratings or events, all or nothing, from paths, a frame, tuples or a `query` on the same database."""
         if (source is None) == (query is None):
             raise ItemCFError("Give either something to load, or a query.")
         loader = self._loader(
@@ -134,6 +137,7 @@ class Recommender:
             dry_run=dry_run,
         )
         columns = {"user": user, "item": item, "rating": rating, "time": time}
+        columns |= {"kind": kind, "amount": amount, "basket": basket}
         return loader.ratings(source, **columns) if query is None else loader.query(query, **columns)
 
     def load_items(
@@ -164,7 +168,7 @@ class Recommender:
         return follow.stop(self._database)
 
     def export(self, what: str, path: str | Path) -> int:
-        """Write the ratings, the items or a part of the model as CSV or Parquet. Returns the row count."""
+        """Write the ratings, events, items or a part of the model as CSV or Parquet. Returns the row count."""
         return jobs.export.export(self._database, self._fresh_shape(), what, path)
 
     @_rechecking
@@ -176,6 +180,29 @@ class Recommender:
         self._database.fetch(self._database.writes.rate, row)
 
     @_rechecking
+    def record(
+        self,
+        user_id: Id | None,
+        item_id: Id,
+        kind: str = DEFAULT_KIND,
+        amount: float = 1,
+        happened_at: datetime | None = None,
+        basket: Id | None = None,
+    ) -> None:
+        """Add one event. It counts for that user at once. A guest has no user, and needs a basket."""
+        if user_id is None and basket is None:
+            raise ItemCFError("An event needs a user or, for a guest, a basket.")
+        row = {
+            "user": None if user_id is None else self._user(user_id),
+            "item": self._item(item_id),
+            "what": arguments.kind(kind),
+            "value": arguments.number(amount, "amount"),
+            "time": None if happened_at is None else arguments.moment(happened_at, "happened_at"),
+            "basket": None if basket is None else to_id(basket, "text", "basket"),
+        }
+        self._database.fetch_once(self._database.writes.record, row)
+
+    @_rechecking
     def unrate(self, user_id: Id, item_id: Id) -> bool:
         """Returns whether there was such a rating."""
         pair = {"user": self._user(user_id), "item": self._item(item_id)}
@@ -183,7 +210,7 @@ class Recommender:
 
     @_rechecking
     def forget_user(self, user_id: Id) -> int:
-        """Delete a user's ratings, and return how many. `refresh`, or in time the worker, removes their influence."""
+        """Delete a user's events and ratings, and return how many ratings. A refresh removes their influence."""
         ((removed,),) = self._database.fetch(self._database.writes.forget_user, {"user": self._user(user_id)})
         return int(removed)
 
@@ -228,13 +255,13 @@ class Recommender:
         return jobs.pairs.predict_many(self._database, self._fresh_shape(), pairs)
 
     @_rechecking
-    def recommend(self, user_id: Id, n: int = 10, **filters: Unpack[Filters]) -> list[Recommendation]:
+    def recommend(self, user_id: Id, n: int = 10, **filters: Unpack[UserFilters]) -> list[Recommendation]:
         given = {"user_id": self._user(user_id)} | self._list_arguments(n, filters)
         return self._ask(self._functions.recommend, given, Recommendation)
 
     @_rechecking
     def recommend_many(
-        self, user_ids: Iterable[Id], n: int = 10, **filters: Unpack[Filters]
+        self, user_ids: Iterable[Id], n: int = 10, **filters: Unpack[UserFilters]
     ) -> dict[Id, list[Recommendation]]:
         users = to_ids(user_ids, self._shape.user_type, "user")
         return batches.recommend_many(self._database, users, self._list_arguments(n, filters))
@@ -260,7 +287,19 @@ class Recommender:
             given["ratings"] = [
                 None if value is None else arguments.number(value, "rating") for value in basket.values()
             ]
-        return self._ask(self._functions.recommend_for, given | self._list_arguments(n, filters), Recommendation)
+        given |= arguments.for_list(n, filters, self._shape.item_type, known=Filters)
+        return self._ask(self._functions.recommend_for, given, Recommendation)
+
+    @_rechecking
+    def bought_together(
+        self, item_ids: Iterable[Id], n: int = 10, **filters: Unpack[FilledFilters]
+    ) -> list[Recommendation]:
+        """What is often in one basket with these items."""
+        item_type = self._shape.item_type
+        given = {"item_ids": to_ids(item_ids, item_type, "item")} | arguments.for_list(
+            n, filters, item_type, known=FilledFilters
+        )
+        return self._ask(self._functions.bought_together, given, Recommendation)
 
     @_rechecking
     def trending(self, n: int = 10, **filters: Unpack[ItemFilters]) -> list[Recommendation]:
@@ -277,7 +316,7 @@ class Recommender:
         replace: bool = False,
         user_ids: Iterable[Id] | None = None,
         connections: int = 2,
-        **filters: Unpack[Filters],
+        **filters: Unpack[UserFilters],
     ) -> int:
         """Write every user's list to a table or a file. Returns the number of rows."""
         shape = self._fresh_shape()
@@ -318,6 +357,7 @@ class Recommender:
         n: int = 10,
         relevant: float | None = None,
         max_users: int | None = 10_000,
+        repeats: str = "never",
         **settings: Any,
     ) -> Evaluation:
         """Score build settings on held-out ratings, in a scratch schema. See docs/evaluation.md."""
@@ -331,6 +371,7 @@ class Recommender:
             n=n,
             relevant=relevant,
             max_users=max_users,
+            repeats=repeats,
         )
         return evaluation.evaluate.evaluate(self._database, self._shape_for_job(), plan, settings, self._progress)
 
@@ -396,5 +437,5 @@ class Recommender:
     def _pair(self, user_id: Id, item_id: Id) -> dict[str, Any]:
         return {"user_id": self._user(user_id), "item_id": self._item(item_id)}
 
-    def _list_arguments(self, n: int, filters: Filters) -> dict[str, Any]:
-        return arguments.for_list(n, filters, self._shape.item_type)
+    def _list_arguments(self, n: int, filters: UserFilters) -> dict[str, Any]:
+        return arguments.for_list(n, filters, self._shape.item_type, known=UserFilters)

@@ -43,6 +43,18 @@ class Contribution:
 
 
 @dataclass(frozen=True, slots=True)
+class Kind:
+    """A kind of event, how many of it were read, and its row of `event_kinds`."""
+
+    name: str
+    events: int
+    weight: float | None
+    """None for an unknown kind, which counts as little as a view."""
+    uses_up: bool
+    is_return: bool
+
+
+@dataclass(frozen=True, slots=True)
 class Load:
     rows: int
     """Usable rows read, repeats included."""
@@ -54,6 +66,11 @@ class Load:
     id_types: dict[str, str] = field(default_factory=dict)
     rejects: str | None = None
     """The file that holds the skipped rows."""
+    table: str = "ratings"
+    """Where the rows went: `ratings`, `events` or `items`."""
+    kinds: list[Kind] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    """Sentences on what was done with guests, returns and each kind."""
 
 
 @dataclass(frozen=True, slots=True)

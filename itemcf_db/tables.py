@@ -9,6 +9,7 @@ from sqlalchemy.sql.compiler import TypeCompiler
 from sqlalchemy.types import UserDefinedType
 
 VERSION_TABLE = "itemcf_version"
+EVENT_COLUMNS = ("user_id", "item_id", "kind", "amount", "happened_at", "basket_id")
 TIME = DateTime(timezone=True)
 
 
@@ -70,6 +71,16 @@ class Tables:
             "items", _key("item_id", item), Column("title", Text), *_required(tags=array_of(Text), available=Boolean)
         )
 
+        self.events = table(
+            "events",
+            Column("user_id", user),
+            *_required(item_id=item, kind=Text, amount=Double),
+            *_optional(happened_at=TIME, basket_id=Text),
+        )
+        self.event_kinds = table(
+            "event_kinds", _key("kind", Text), Column("weight", Double), *_required(uses_up=Boolean, is_return=Boolean)
+        )
+
         # The model
         self.model = table(
             "model",
@@ -79,13 +90,14 @@ class Tables:
             *_required(history_power=Double, next_weight=Double, lift_weight=Double, trend_weight=Double),
             *_required(trend_total=Double, trend_per_like=Double, trend_of_new_like=Double),
             *_required(drift=BigInteger, requested=JSONB),
-            *_optional(neighbors=Integer, longest_history=Integer),
+            *_required(has_purchases=Boolean, again_weight=Double, again_half_life=Double),
+            *_optional(neighbors=Integer, longest_history=Integer, typical_count=Double),
         )
         self.item_stats = table(
             "item_stats",
             _key("item_id", item),
             *_required(ratings=Integer, popularity=Double, bias=Double, center=Double, norm=Double, residual=Double),
-            *_required(trend=Double, next_floor=Double),
+            *_required(trend=Double, next_floor=Double, reorders=Double, baskets=Integer, basket_floor=Double),
             *_required(similarity_floor=Double, weight_floor=Double, provisional=Boolean, deferred=Integer),
         )
         self.user_stats = table(
@@ -107,6 +119,11 @@ class Tables:
         self.next_lists = table(
             "next_lists", _key("item_id", item), *_required(neighbor_ids=array_of(item), weights=array_of(REAL))
         )
+        self.basket_lists = table(
+            "basket_lists",
+            _key("item_id", item),
+            *_required(neighbor_ids=array_of(item), similarities=array_of(REAL), supports=array_of(Integer)),
+        )
         self.clock = table(
             "clock",
             _only_row(),
@@ -119,6 +136,7 @@ class Tables:
             self.similarity_lists,
             self.weight_lists,
             self.next_lists,
+            self.basket_lists,
             self.item_stats,
             self.item_clusters,
             self.user_stats,
@@ -128,6 +146,9 @@ class Tables:
         # Views of the lists, with one row per pair
         self.item_similarities = table(
             "item_similarities", *_optional(item_id=item, neighbor_id=item, similarity=REAL, support=Integer)
+        )
+        self.item_companions = table(
+            "item_companions", *_optional(item_id=item, neighbor_id=item, similarity=REAL, support=Integer)
         )
         self.item_weights = table("item_weights", *_optional(item_id=item, neighbor_id=item, weight=REAL))
         self.item_successors = table("item_successors", *_optional(item_id=item, neighbor_id=item, weight=REAL))
@@ -139,6 +160,7 @@ class Tables:
             *_optional(user_id=user, item_id=item, old_rating=Double, old_rated_at=TIME),
             *_required(ratings=BigInteger, changed_at=TIME),
         )
+        self.uncounted = table("uncounted", Column("user_id", user), *_required(item_id=item, kind=Text))
         self.builds = table(
             "builds",
             _serial("build_id"),
@@ -159,5 +181,10 @@ class Tables:
         self.follow_backlog = table("follow_backlog", *_required(change=OwnType(schema, "followed_change")))
 
         # The schema itself
-        self.setup = table("setup", _only_row(), *_optional(low=Double, high=Double), *_required(guessed=Boolean))
+        self.setup = table(
+            "setup",
+            _only_row(),
+            *_optional(low=Double, high=Double, counts_events=Boolean),
+            *_required(guessed=Boolean),
+        )
         self.version = table(VERSION_TABLE, _key("version_num", String))

@@ -1,5 +1,7 @@
 """The formulas of docs/method.md as plain loops. It shares no code with the product."""
 
+import math
+import statistics
 from collections import defaultdict
 from math import sqrt
 
@@ -17,6 +19,7 @@ class Reference:
         held = held or {"mean": sum(values) / len(values), "low": min(values), "high": max(values), "items": {}}
         self.mean, self.low, self.high, self.held = held["mean"], held["low"], held["high"], held["items"]
         self.implicit = settings["feedback"] == "implicit"
+        self.typical = statistics.geometric_mean([value for value in values if value > 0] or [1])
         self.item_bias = {item: stored["bias"] for item, stored in self.held.items()}
         user_bias = defaultdict(float)
         for _ in range(10):
@@ -43,7 +46,7 @@ class Reference:
 
     def vector(self, item):
         centred = {
-            user: 1 if self.implicit else rating - self.centre(self.by_user[user], item)
+            user: float(rating > 0) if self.implicit else rating - self.centre(self.by_user[user], item)
             for user, rating in self.by_item[item].items()
         }
         return {user: value if abs(value) > 1e-10 else 0 for user, value in centred.items()}
@@ -95,7 +98,9 @@ class Reference:
     def preference(self, rating):
         bottom = min(self.low, 1)
         start = bottom + (self.high - bottom) / 3
-        if self.implicit or rating >= self.high:
+        if self.implicit:
+            return 2 / (1 + math.sqrt(self.typical / rating)) if rating > 0 else 0
+        if rating >= self.high:
             return 1
         x = max(0, (rating - start) / (self.high - start))
         return x * (2 - x)

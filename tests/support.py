@@ -57,6 +57,17 @@ def seasons(users=600):
     return rows
 
 
+def orders(users=300, each=6):
+    """Order lines. Every order holds its user's staple, one of 101 to 110, and an odd item with the next one."""
+    draw, rows = random.Random(0), []
+    for user in range(1, users + 1):
+        for order in range(each):
+            odd, time = draw.randrange(1, 40, 2), START + order * 10**6 + draw.randrange(10**6)
+            lines = ({"item_id": item, "time": time} for item in (101 + user % 10, odd, odd + 1))
+            rows += [{"user_id": user, "order_id": f"{user}-{order}"} | line for line in lines]
+    return rows
+
+
 def ids(rows):
     return [row.item_id for row in rows]
 

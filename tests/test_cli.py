@@ -134,3 +134,18 @@ def test_serving_imports_nothing_heavy(itemcf, rec):
     imported = {line.split("|")[-1].strip() for line in traced.stderr.splitlines()}
     assert "neighbors" in traced.stdout and "psycopg" in imported
     assert not imported & {"numba", "scipy", "sklearn", "numpy", "pyarrow", "duckdb", "alembic", "pydantic"}
+
+
+def test_events_are_pythons(itemcf, rec):
+    log = "user,item,event,order_id\n1,1,buy,a\n1,2,buy,a\n2,1,view,\n,2,buy,b\n,3,buy,b\n"
+    said = itemcf("load -", log)
+    assert "2 rows have no user" in said and "'view' (1 rows) has the weight 0.1" in said
+    itemcf("record 2 3 --kind like --amount 2 --happened-at 2024-01-31")
+    itemcf("record - 4 --basket b")
+    itemcf("build")
+    for line, expected in {
+        "bought-together 2 --no-fill": rec.bought_together([2], fill=False),
+        "recommend 1 --repeats only": rec.recommend(1, repeats="only"),
+        "recommend 2 --basket 2": rec.recommend(2, basket=[2]),
+    }.items():
+        assert itemcf(f"{line} --json") == list(map(asdict, expected)) != []

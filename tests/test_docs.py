@@ -9,6 +9,7 @@ from pathlib import Path
 
 import psycopg
 import pytest
+from support import orders
 
 from itemcf_db import Recommender
 from itemcf_db.cli import COMMANDS
@@ -29,7 +30,7 @@ def readers_database(url, rec, sql, monkeypatch, tmp_path):
     own_url = url.replace("/postgres?", f"/{rec.schema}?")
     monkeypatch.setenv("ITEMCF_DATABASE_URL", own_url)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")
-    for name, rows in zip(("ratings.csv", "movies.csv"), made_up_films(), strict=True):
+    for name, rows in zip(("ratings.csv", "movies.csv", "orders.csv"), (*made_up_films(), orders()), strict=True):
         with (tmp_path / name).open("w", newline="") as file:
             csv.writer(file).writerows([rows[0], *(row.values() for row in rows)])
     with Recommender() as films, psycopg.connect(own_url, autocommit=True) as connection:

@@ -91,8 +91,16 @@ def test_events_do_not_silently_overwrite_ratings(rec):
 @pytest.mark.parametrize(
     "source",
     [
-        {"source": pa.table({"user": [n % 7 for n in range(140_000)], "item": [n // 14 for n in range(140_000)]})},
-        {"query": "SELECT n % 7 AS user_id, n / 14 AS item_id FROM generate_series(0, 139999) n"},
+        {
+            "source": pa.table(
+                {
+                    "user": [n % 7 for n in range(140_000)],
+                    "item": [n // 14 for n in range(140_000)],
+                    "rating": [1] * 140_000,
+                }
+            )
+        },
+        {"query": "SELECT n % 7 AS user_id, n / 14 AS item_id, 1 AS rating FROM generate_series(0, 139999) n"},
     ],
 )
 @pytest.mark.parametrize(

@@ -98,7 +98,7 @@ REFUSED = {
     "row numbers": ("".join(f"{n},7,{n + 50},3\n" for n in range(12)), "looks like row numbers"),
     "column numbers or a rating": ("0,1,2\n7,8,3\n", "--header or --no-header"),
     "clicks": ("user,item,clicked\n1,1,True\n1,2,False\n", "--rating 'clicked'"),
-    "event names": ("1,10,view\n1,11,buy\n", "--no-rating"),
+    "unknown words": ("1,10,sniffed\n1,11,poked\n", "--no-rating"),
     "unknown names over dates": ("wer,was,wann\nann,x,2024-01-01\n", "--user and --item"),
     "unknown names over codes": ("wer,was\n" + "".join(f"u{n},pot\n" for n in range(5)), "--user and --item"),
     "thousands points": ("user;item;plays\n1;1;1.234\n1;2;17\n", "--decimal"),
@@ -228,7 +228,7 @@ def test_a_stray_trailing_separator_in_one_line(rec, save):
 @pytest.mark.parametrize(
     "content",
     [
-        "a,x\na,x\nb,y\n",
+        "a,x\nb,y\n",
         "a,x,1700000000\nb,y,1700000001\n",
         "InvoiceNo,CustomerID,StockCode,UnitPrice\n1,a,x,2.5\n2,b,y,3\n",
     ],

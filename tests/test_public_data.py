@@ -5,7 +5,7 @@ from statistics import mean
 
 import pytest
 
-from benchmarks import future, public
+from benchmarks import events, future, public
 
 
 def lines_of(path):
@@ -74,3 +74,30 @@ def test_the_next_item(rec, data):
     rec.build()
     rec.load(late)
     assert future.score(rec, wanted) >= 0.055
+
+
+@pytest.mark.parametrize("source", ["online-retail/orders.csv.gz", "retailrocket/events.csv", "lastfm"])
+def test_raw_logs_give_personal_lists_with_no_flags(rec, sql, data, source):
+    assert rec.load(data / source).table == "events"
+    rec.build()
+    listed = "SELECT avg((source = 'neighbors')::int) FROM user_stats, recommend(user_id) WHERE user_id %% %s = 0"
+    assert sql(listed, 5)[0][0] > 0.9
+    if source.startswith("online-retail"):
+        assert {row.item_id for row in rec.bought_together(["22697"], 2)} == {"22698", "22699"}
+
+
+def test_buying_again(rec, data):
+    train, wanted = events.split_for_repeats(public.events(data, "online-retail"))
+    rec.load(train)
+    rec.build()
+    assert future.score(rec, wanted, repeats="allow") >= 0.345
+
+
+def test_weighted_kinds_predict_purchases_better(rec, url, data):
+    train, wanted = events.split_purchases(data, with_their_views=False)
+    rec.load(train)
+    rec.build()
+    weighted = future.score(rec, wanted)
+    events.weigh_kinds_alike(rec, url)
+    rec.build()
+    assert weighted > future.score(rec, wanted)

@@ -32,10 +32,10 @@ def insert(sql, events):
     )
 
 
-def references(events, built):
+def references(sql, events, built):
     held = {"mean": 3, "low": 1, "high": 5, "items": {}}
     reference = Reference({pair: rating for pair, (rating, _) in events.items()}, built.settings, held=held)
-    half_life = max(len(events) / 16, 10)
+    ((half_life,),) = sql("SELECT half_life FROM clock")
     return reference, TimedReference(reference, {pair: time for pair, (_, time) in events.items()}, half_life)
 
 
@@ -58,7 +58,7 @@ def test_scores_and_their_explanations(rec, sql, monkeypatch, feedback):
     def check(events):
         sql("TRUNCATE ratings, model")
         insert(sql, events)
-        reference, timed = references(events, rec.build(feedback=feedback))
+        reference, timed = references(sql, events, rec.build(feedback=feedback))
         sql(f"UPDATE model SET ({', '.join(BLEND)}) = ROW{tuple(BLEND.values())}")
         weights, successors = reference.weights(), timed.successors()
         assert stored_successors(sql) == pytest.approx(flat(successors), abs=1e-7)
@@ -92,7 +92,7 @@ def test_a_refresh_gives_the_changed_items_exact_successors(rec, sql):
         insert(sql, changes)
         rec.refresh(auto_build=False)
         changed = {item for (user, item), event in changes.items() if events.get((user, item)) != event}
-        expected, found = flat(references(events | changes, built)[1].successors()), stored_successors(sql)
+        expected, found = flat(references(sql, events | changes, built)[1].successors()), stored_successors(sql)
         assert {pair: found[pair] for pair in found if changed & {*pair}} == pytest.approx(
             {pair: expected[pair] for pair in expected if changed & {*pair}}, abs=1e-7
         )

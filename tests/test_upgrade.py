@@ -109,6 +109,7 @@ def test_the_grants_hold(old, by_superuser):
     (Recommender(old.url) if by_superuser else old.owner).status()
     assert (asked(old.analyst), old.analyst.status().ratings) == (ANSWERS, 421)
     old.app.rate(1, "film 3", 2)
+    old.app.record(1, "film 24", "view")
     assert old.app.forget_user(5) == 10
     with pytest.raises(ItemCFError, match="permission denied"):
         old.analyst.forget_user(6)

@@ -13,9 +13,9 @@ from itemcf_db.safe_text import for_terminal
 
 MODULES = {
     "demo": "demo",
-    "data": "init load load-items follow rate unrate forget export",
+    "data": "init load load-items follow rate record unrate forget export",
     "model": "build refresh worker evaluate tune report",
-    "answers": "predict recommend trending similar explain",
+    "answers": "predict recommend bought-together trending similar explain",
     "admin": "status grant sql db drop",
 }
 COMMANDS = {command: module for module, commands in MODULES.items() for command in commands.split()}

@@ -39,7 +39,12 @@ def predict(recommender: Recommender, out: Output, user: str | None, item: str |
 
 @command(N, *FILTERS)
 @click.argument("users", nargs=-1)
-@click.option("--basket", multiple=True, metavar="ITEM[=RATING]", help="Recommend for these items instead. Repeatable.")
+@click.option(
+    "--basket",
+    multiple=True,
+    metavar="ITEM[=RATING]",
+    help="What the user holds now or, with no USERS, a visitor. Repeatable.",
+)
 @click.option("--in-order", is_flag=True, help="The basket is a session, oldest first.")
 @click.option("--all", "everyone", is_flag=True, help="Recommend for every user, into --table or --output.")
 @click.option("--table", help="Write the lists to this table.")
@@ -48,6 +53,9 @@ def predict(recommender: Recommender, out: Output, user: str | None, item: str |
 @click.option("--connections", type=int, default=2, show_default=True, help="For --table and --output.")
 @click.option("--fill/--no-fill", default=True, help="Fill a short list from popular items.")
 @click.option("--rank-by", type=click.Choice(["relevance", "rating"]), default="relevance")
+@click.option(
+    "--repeats", type=click.Choice(["never", "allow", "only"]), help="List what they already have. Default: never."
+)
 def recommend(
     recommender: Recommender, out: Output, *, users: tuple[str, ...], basket: tuple[str, ...], n: int, **flags: Any
 ) -> None:
@@ -55,17 +63,19 @@ def recommend(
     everyone, in_order = flags.pop("everyone"), flags.pop("in_order")
     target = {name: flags.pop(name) for name in ("table", "output", "replace", "connections")}
     is_written, filters = bool(target["table"] or target["output"]), given(flags)
-    if [bool(users), bool(basket), everyone].count(True) != 1 or (basket and is_written):
-        raise click.UsageError("Give one of: USERS, --basket, or --all with --table or --output.")
-    if in_order and not basket:
-        raise click.UsageError("--in-order goes with --basket. A user's ratings have their own times.")
+    if [bool(users or basket), everyone].count(True) != 1 or (basket and is_written):
+        raise click.UsageError("Give USERS, --basket or both; or else --all with --table or --output.")
+    if in_order and (users or not basket):
+        raise click.UsageError("--in-order goes with --basket alone. A user's ratings have their own times.")
+    if users and basket:
+        filters["basket"] = basket
 
     if everyone or is_written:
         target = target if is_written else target | {"output": "-"}
         rows = recommender.recommend_all(n, user_ids=users or None, **target, **filters)
         if target["output"] != "-":
             out.record({"rows": rows}, f"Wrote {rows:,} rows to {target['table'] or target['output']}.")
-    elif basket:
+    elif not users:
         found = recommender.recommend_for(_basket(basket), n, in_order=in_order, **filters)
         out.rows(found, columns=_columns(Recommendation))
     elif len(users) == 1:
@@ -83,6 +93,14 @@ def _basket(entries: tuple[str, ...]) -> dict[str, Any]:
         basket.pop(item, None)
         basket[item] = rating
     return basket
+
+
+@command(N, *FILTERS)
+@click.argument("items", nargs=-1, required=True)
+@click.option("--fill/--no-fill", default=True, help="Fill a short list from popular items.")
+def bought_together(recommender: Recommender, out: Output, items: tuple[str, ...], n: int, **filters: Any) -> None:
+    """List what is often in one basket with ITEMS."""
+    out.rows(recommender.bought_together(items, n, **given(filters)), columns=_columns(Recommendation))
 
 
 @command(N, *FILTERS)

@@ -57,10 +57,10 @@ def _load(recommender: Recommender, out: Output, path: str | None) -> None:
     if path is None:
         out.say("The films, the viewers and their ratings below are all made up.")
     ratings, items = (path, path) if path else made_up_films()
-    report_load(out, recommender.load(ratings), "ratings")
+    report_load(out, recommender.load(ratings))
     if path is None or Path(path).is_dir() or path.lower().endswith(".zip"):
         try:
-            report_load(out, recommender.load_items(items), "items")
+            report_load(out, recommender.load_items(items))
         except ItemCFError as error:
             out.say(f"Going on without titles. {error}")
 

@@ -119,6 +119,7 @@ def worker(recommender: Recommender, out: Output, poll: float, batch: float) -> 
 @click.option("--test", metavar="FILE", help="Test on these ratings instead of a split.")
 @click.option("--test-share", type=float, help="For the random and time splits. Default: 0.2.")
 @click.option("--last", type=int, help="Ratings held out per user by --split last. Default: 1.")
+@click.option("--repeats", type=click.Choice(["never", "allow", "only"]), help="As for recommend. Default: never.")
 @click.option("--folds", type=int, help="Cross-validate instead.")
 @click.option("--max-users", metavar="NUMBER", help="Test on a sample of users; none takes all. Default: 10000.")
 def evaluate(recommender: Recommender, out: Output, **flags: Any) -> None:

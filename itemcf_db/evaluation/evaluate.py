@@ -19,6 +19,7 @@ from itemcf_db.progress import Progress, Stopwatch
 from itemcf_db.results import Build, Evaluation
 from itemcf_db.settings import Settings, carried_over
 from itemcf_db.store.connection.database import Database
+from itemcf_db.store.events.reading import GUEST
 from itemcf_db.store.model import history
 from itemcf_db.store.schema.shape import Shape
 
@@ -62,7 +63,7 @@ def evaluate(database: Database, shape: Shape, plan: Plan, requested: dict[str, 
 def _judge(trial: Trial, built: Build) -> Fold:
     train, test, _ = trial.split
     tallies: dict[str, dict[str, Tally]] = {"model": {}}
-    coverage = 0.0
+    coverage, raters = 0.0, (train.once_each() if train.details else train).users
     if trial.has_ratings(built):
         tallies = {"model": trial.ratings(), "bias_only": trial.bias_only()}
     if trial.plan.n:
@@ -73,7 +74,7 @@ def _judge(trial: Trial, built: Build) -> Fold:
         tallies |= {name: trial.list_tallies(relevant, plain) for name, plain in trial.plain_lists(relevant).items()}
     return Fold(
         users=trial.users,
-        history=np.bincount(train.users, minlength=trial.users[-1] + 1)[trial.users],
+        history=np.bincount(raters[raters != GUEST], minlength=trial.users[-1] + 1)[trial.users],
         tallies=tallies,
         test_ratings=len(test),
         coverage=coverage,

@@ -1,7 +1,7 @@
-"""The stored ratings, and a given test set, as rows to divide."""
+"""The stored ratings or events, and a given test set, as rows to divide."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,21 +12,40 @@ from itemcf_db.inputs.ratings import RatingsStage
 from itemcf_db.inputs.workspace import workspace
 from itemcf_db.store.connection import binary
 from itemcf_db.store.connection.database import Database
+from itemcf_db.store.events import counting
+from itemcf_db.store.events import reading as event_reading
 from itemcf_db.store.ratings.reading import Reader
 from itemcf_db.store.schema.shape import Shape
 
 
+class EventDetails(NamedTuple):
+    """What events have besides a value, which is their amount. A guest is user -1."""
+
+    kinds: Array
+    baskets: Array
+    kind_names: pa.Array
+    meanings: list[dict[str, Any]]
+    """The rows of `event_kinds`."""
+
+
 @dataclass(frozen=True)
 class Rows:
-    """Ratings, one per entry. Users and items are numbered in the order of their ids, so ties fall the same way."""
+    """Ratings or events. Users and items are numbered in the order of their ids, so ties fall the same way."""
 
     users: Array
     items: Array
     values: Array
     times: Array
+    details: EventDetails | None = None
 
     def take(self, which: Array) -> "Rows":
-        return Rows(*(column[which] for column in vars(self).values()))
+        details = self.details and self.details._replace(
+            kinds=self.details.kinds[which], baskets=self.details.baskets[which]
+        )
+        return Rows(self.users[which], self.items[which], self.values[which], self.times[which], details)
+
+    def once_each(self) -> "Rows":
+        return self.take(np.unique(self.pairs, return_index=True)[1])
 
     @property
     def pairs(self) -> Array:
@@ -43,22 +62,39 @@ def pair_keys(users: Array, items: Array) -> Array:
 def read_rows(database: Database, shape: Shape, test: Any = None) -> tuple[Rows, Rows | None]:
     """The stored ratings, and the given test set if there is one."""
     with database.session() as session:
-        user_ids, item_ids, ratings = Reader(database, session, shape).everything(timed=True)
-    values = ratings.values.clip(*shape.scale) if shape.scale else ratings.values
-    rows = Rows(ratings.users.astype(np.int32), ratings.items, values, ratings.times)
+        reader = Reader(database, session, shape)
+        user_ids, item_ids, rows = _read_events(reader) if shape.counts_events else _read_ratings(reader)
     if test is None:
         return rows, None
 
     with workspace() as (engine, scratch):
-        stage = RatingsStage(engine, scratch, Wanted.ratings(time=False), scale=shape.scale)
+        stage = RatingsStage(engine, scratch, Wanted.ratings(time=False, basket=False), scale=shape.scale)
         stage.read(test, encoding=None)
         stage.check(shape.id_types, skip_bad=False)
         given = pa.Table.from_batches(stage.batches())
     users = _numbered(binary.conform(given["user_id"], shape.user_type), user_ids)
     items = _numbered(binary.conform(given["item_id"], shape.item_type), item_ids)
     # A log of events has no ratings to miss, and each of its rows is relevant.
-    values = given["rating_value"].to_numpy() if stage.has_ratings else np.full(len(users), np.inf)
+    values = (
+        given["rating_value"].to_numpy()
+        if stage.roles[0].keys() & {"rating", "amount"}
+        else np.full(len(users), np.inf)
+    )
     return rows, Rows(users, items, values, no_times(len(users)))
+
+
+def _read_ratings(reader: Reader) -> tuple[pa.Array, pa.Array, Rows]:
+    user_ids, item_ids, ratings = reader.everything(timed=True)
+    values = ratings.values.clip(*reader.shape.scale) if reader.shape.scale else ratings.values
+    return user_ids, item_ids, Rows(ratings.users.astype(np.int32), ratings.items, values, ratings.times)
+
+
+def _read_events(reader: Reader) -> tuple[pa.Array, pa.Array, Rows]:
+    log = event_reading.everything(reader)
+    details = EventDetails(log.kinds, log.baskets, log.kind_names, counting.read_kinds(reader.session))
+    rows = Rows(log.users, log.items, log.amounts, log.times, details)
+    # So that lots fall the same way wherever the rows lie in the table.
+    return log.user_ids, log.item_ids, rows.take(np.lexsort((log.times, log.items, log.users)))
 
 
 def _numbered(ids: pa.Array, known: pa.Array) -> Array:

@@ -1,4 +1,4 @@
-"""Divides ratings into training and test rows."""
+"""Divides ratings or events into training and test rows."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -12,6 +12,7 @@ from itemcf_db import arguments
 from itemcf_db.arrays import NO_TIME, Array, to_time
 from itemcf_db.errors import ItemCFError
 from itemcf_db.evaluation.rows import Rows
+from itemcf_db.store.events.reading import GUEST
 
 MOST_INTERLEAVED = 0.1  # of the test rows, for a test that still asks about the future
 
@@ -27,6 +28,7 @@ class Plan:
     n: int = 10
     relevant: float | None = None
     max_users: int | None = 10_000
+    repeats: str = "never"
 
     def __post_init__(self) -> None:
         counts = self.last, self.n, self.folds or 0, self.max_users or 0
@@ -37,6 +39,7 @@ class Plan:
         ways = [self.test is not None, bool(self.folds), self.split in ("time", "last") or self.cutoff is not None]
         rules = {
             "split must be auto, random, time or last": self.split in ("auto", "random", "time", "last"),
+            "repeats must be never, allow or only": self.repeats in ("never", "allow", "only"),
             "test_share must lie between 0 and 1": 0 < self.test_share < 1,
             "last and max_users must be 1 or more": self.last >= 1 and (self.max_users is None or self.max_users >= 1),
             "folds must be from 2 to 100": self.folds is None or 2 <= self.folds <= 100,
@@ -71,7 +74,8 @@ def divide(rows: Rows, given: Rows | None, plan: Plan, seed: int) -> Iterator[Sp
     splits: Iterable[Split]
     if given is None:
         splits = (
-            Split(rows.take(~held), rows.take(held), plan.split != "random") for held in _held_out(rows, plan, random)
+            Split(rows.take(~held), rows.take(held & (rows.users != GUEST)), plan.split != "random")
+            for held in _held_out(rows, plan, random)
         )
     else:
         splits = [_against_given(rows, given)]
@@ -100,10 +104,12 @@ def _against_given(rows: Rows, given: Rows) -> Split:
 
 def _held_out(rows: Rows, plan: Plan, random: np.random.Generator) -> list[Array]:
     if plan.split == "random":
-        lots = random.permutation(len(rows))
+        # A pair's events stay together, or the view of an item would give its purchase away.
+        pairs, pair_of = np.unique(rows.pairs, return_inverse=True) if rows.details else (rows.items, slice(None))
+        lots = random.permutation(len(pairs))[pair_of]
         if plan.folds:
             return [lots % plan.folds == fold for fold in range(plan.folds)]
-        return [lots < round(plan.test_share * len(rows))]
+        return [lots < round(plan.test_share * len(pairs))]
     if not len(rows) or rows.times.min() == rows.times.max():
         raise ItemCFError(f"split={plan.split!r} needs times, and these ratings have none that differ. Use 'random'.")
     if plan.cutoff is not None:

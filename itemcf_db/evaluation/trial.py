@@ -8,14 +8,14 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
-from itemcf_db.arrays import NO_TIME, POSTGRES_EPOCH, Array, Ratings, from_time
+from itemcf_db.arrays import NO_TIME, Array, Ratings, from_time
 from itemcf_db.errors import ItemCFError
 from itemcf_db.evaluation import metrics
 from itemcf_db.evaluation.metrics import Tally
 from itemcf_db.evaluation.rows import Rows
 from itemcf_db.evaluation.splits import Plan, Split
+from itemcf_db.evaluation.training import write_rows
 from itemcf_db.jobs.build import build
 from itemcf_db.jobs.run import RunOptions
 from itemcf_db.model.scale import Ends, extremes, measure_ends
@@ -23,12 +23,11 @@ from itemcf_db.progress import Stopwatch
 from itemcf_db.results import Build
 from itemcf_db.store import batches
 from itemcf_db.store.connection.database import Database
+from itemcf_db.store.events import counting
 from itemcf_db.store.model import history, rivals
-from itemcf_db.store.ratings import loading
 from itemcf_db.store.schema import scratch
 from itemcf_db.store.schema.shape import Shape
 
-BATCH_ROWS = 50_000
 RELEVANT_FROM = 0.75  # of the scale: 4 stars out of 1 to 5
 RECENT_SHARE = 0.05  # of the training ratings, for the baseline recently_popular
 
@@ -67,18 +66,24 @@ class Trial:
             return self._rating_tallies(rivals.bias_only(session, test.users.tolist(), test.items.tolist()))
 
     def relevant(self, built: Build) -> Rows:
+        """Each pair once, and only those that a list may hold."""
         test, least = self.split.test, self.plan.relevant
-        if least is None:
-            low, high = self._ends.usual_low, self._ends.high
-            least = low + RELEVANT_FROM * (high - low) if built.settings["feedback"] == "explicit" else -np.inf
-        elif least > test.values.max():
+        if least is not None and least > test.values.max():
             raise ItemCFError(f"No test rating reaches relevant={least:g}. Give a lower value.")
-        return test.take(test.values >= least)
+        if least is None and built.settings["feedback"] == "explicit":
+            least = self._ends.usual_low + RELEVANT_FROM * (self._ends.high - self._ends.usual_low)
+        liked = test.take(test.values > 0 if least is None else test.values >= least)
+        with self.database.session() as session:
+            if liked.details:
+                is_taking = np.isin(liked.details.kind_names.to_pylist(), counting.taken_kinds(session))
+                liked = liked.take(is_taking[liked.details.kinds]).once_each()
+            return liked.take(rivals.may_be_listed(session, liked.users, liked.items, self.plan.repeats))
 
     def lists(self, relevant: Rows) -> Array:
         """A row of user, rank and item for each entry."""
         with self.watch.stage("recommend"):
-            found = batches.recommend_batches(self.database, np.unique(relevant.users).tolist(), {"n": self.plan.n})
+            arguments = {"n": self.plan.n, "repeats": self.plan.repeats}
+            found = batches.recommend_batches(self.database, np.unique(relevant.users).tolist(), arguments)
             return _as_entries([row[:3] for _, rows in found for row in rows])
 
     def plain_lists(self, relevant: Rows) -> dict[str, Array]:
@@ -90,10 +95,12 @@ class Trial:
             since = max(np.quantile(times, 1 - RECENT_SHARE, method="lower"), timed.min())
             windows["recently_popular"] = from_time(int(since))
         users = np.unique(relevant.users).tolist()
+        n, repeats = self.plan.n, self.plan.repeats
         with self.database.session() as session:
-            return {
-                name: _as_entries(rivals.popular(session, users, self.plan.n, since)) for name, since in windows.items()
-            }
+            lists = {name: rivals.popular(session, users, n, since, repeats) for name, since in windows.items()}
+            if repeats != "never":
+                lists["own_most_frequent"] = rivals.own_most_frequent(session, users, n)
+        return {name: _as_entries(rows) for name, rows in lists.items()}
 
     def list_tallies(self, relevant: Rows, entries: Array) -> dict[str, Tally]:
         return metrics.list_tallies(self.users, relevant, entries, self.plan.n)
@@ -118,7 +125,7 @@ def open_trial(database: Database, shape: Shape, split: Split, plan: Plan, watch
     numbered = Shape("bigint", "bigint", shape.scale)
     with scratch.scratch_schema(database, numbered) as copy:
         with watch.stage("load"):
-            loading.write_ratings(copy, _batches(split.train), len(split.train))
+            write_rows(copy, split.train)
         yield Trial(database=copy, shape=numbered, split=split, plan=plan, watch=watch)
 
 
@@ -130,11 +137,3 @@ def fitting(split: Split, requested: dict[str, Any]) -> dict[str, Any]:
 
 def _as_entries(rows: Sequence[Sequence[int]]) -> Array:
     return np.array(rows, np.int64).reshape(-1, 3)
-
-
-def _batches(rows: Rows) -> Iterator[pa.RecordBatch]:
-    for start in range(0, len(rows), BATCH_ROWS):
-        part = rows.take(np.arange(start, min(start + BATCH_ROWS, len(rows))))
-        times = pa.array(part.times + POSTGRES_EPOCH, mask=part.times == NO_TIME)
-        columns = [part.users.astype(np.int64), part.items.astype(np.int64), part.values, times]
-        yield pa.record_batch(columns, names=["user_id", "item_id", "rating", "rated_at"])

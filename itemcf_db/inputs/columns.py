@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from itemcf_db.errors import ItemCFError
+from itemcf_db.inputs import event_columns
 from itemcf_db.inputs import vocabulary as usual
 from itemcf_db.inputs.vocabulary import DATE, NUMBER, column_values, mostly, plain_name
 
 Choice = str | int | bool | None
+EVENT_NAMES = {"kind": usual.KIND, "amount": usual.AMOUNT, "basket": usual.BASKET}
 
 
 @dataclass(frozen=True)
@@ -23,8 +25,13 @@ class Wanted:
 
     @classmethod
     def ratings(cls, header: bool | None = None, **choices: Choice) -> "Wanted":
+        """Ratings or events."""
         names = {"user": usual.USER, "item": usual.ITEM, "rating": usual.RATING, "time": usual.TIME}
-        return cls("ratings", names, ("user", "item"), choices, header)
+        return cls("ratings", names | EVENT_NAMES, ("user", "item"), choices, header)
+
+    @classmethod
+    def pairs(cls) -> "Wanted":
+        return cls.ratings(None, **dict.fromkeys(("rating", "time", *EVENT_NAMES), False))
 
     @classmethod
     def items(cls, header: bool | None = None, **choices: Choice) -> "Wanted":
@@ -43,11 +50,15 @@ class Wanted:
         roles = {
             role: _chosen(label, role, choice, names, width)
             for role, choice in self.choices.items()
-            if choice is not None and choice is not False
+            if choice is not None and choice is not False and not (role == "kind" and self.one_kind(names))
         }
+        if "rating" in roles and (roles.keys() & EVENT_NAMES or self.one_kind(names)):
+            raise ItemCFError("A row is a rating or an event. Give --rating, or else --kind, --amount and --basket.")
         if len(set(roles.values())) < len(roles):
             raise ItemCFError(f"One column of {label} was given for two things. Give each its own.")
         open_roles = [role for role in self.names if self.choices.get(role) is None]
+        if self.is_told_of_events:
+            open_roles = [role for role in open_roles if role != "rating"]
         columns = [column_values(sample, at) for at in range(width)]
         if names is None and self.kind == "items":
             _items_by_position(roles, open_roles, columns)
@@ -57,19 +68,40 @@ class Wanted:
             self._by_name(label, roles, open_roles, names, columns)
         # An id alone, out of several columns, is more likely a file of ratings than one of items.
         needed = (*self.required, "title") if len(roles) == 1 < width and "title" in open_roles else self.required
-        if missing := [role for role in needed if role not in roles]:
+        has_only_guests = "basket" in roles and self._may_lack_users(roles, names or [])
+        if missing := [role for role in needed if role not in roles and not (role == "user" and has_only_guests)]:
             listed = ", ".join(map(repr, names)) if names else f"{width}, with no header"
             raise ItemCFError(
                 f"Cannot tell which column of {label} holds the {' and the '.join(missing)}. Its columns are "
                 f"{listed:.500}. Give a name or a position with {' and '.join(f'--{role}' for role in missing)}."
+                + (
+                    " If all the baskets are guests', pass --no-user."
+                    if "basket" in roles and "user" in missing
+                    else ""
+                )
             )
         return {role: roles[role] for role in self.names if role in roles}
+
+    def one_kind(self, names: list[str] | None) -> str | None:
+        """The kind of every row, where the caller named a kind such as `view` and not a column."""
+        kind = self.choices.get("kind")
+        is_word = isinstance(kind, str) and re.fullmatch(usual.KIND_WORD, kind)
+        return str(kind) if is_word and plain_name(str(kind)) not in map(plain_name, names or []) else None
+
+    def _may_lack_users(self, roles: dict[str, int], names: list[str]) -> bool:
+        others = [plain_name(name) for at, name in enumerate(names) if at not in roles.values()]
+        could_be_users = [name for name in others if re.search(usual.LIKELY_IDS, name) and name not in usual.ITEM]
+        return self.choices.get("user") is False or not could_be_users
+
+    @property
+    def is_told_of_events(self) -> bool:
+        return any(self.choices.get(role) not in (None, False) for role in EVENT_NAMES)
 
     def _by_name(
         self, label: str, roles: dict[str, int], open_roles: list[str], names: list[str], columns: list[list[str]]
     ) -> None:
         plain = list(map(plain_name, names))
-        for role in open_roles:
+        for role in (role for role in open_roles if role not in EVENT_NAMES):
             for known in self.names[role]:
                 found = [at for at, name in enumerate(plain) if name == known and at not in roles.values()]
                 if len(found) > 1:
@@ -79,9 +111,19 @@ class Wanted:
                     break
         left = [at for at, name in enumerate(plain) if at not in roles.values() and name]
         missing = [role for role in self.required if role not in roles and role in open_roles]
-        if len(missing) == len(left) == 1 and roles and not mostly(columns[left[0]], r"\d+[-/.,]\d*[1-9].*"):
-            roles[missing[0]] = left.pop()
-        if self.kind != "ratings" or any(role not in roles for role in self.required):
+        of_events = event_columns.by_name(plain, columns, left, open_roles)
+        if "rating" in roles and "rating" in open_roles and "amount" in open_roles and "amount" not in of_events:
+            at = roles["rating"]
+            if event_columns.is_amount(plain[at], columns[at], beside_kinds="kind" in of_events):
+                roles["amount"] = roles.pop("rating")
+        unclaimed = [at for at in left if at not in of_events.values() or (missing == ["item"] and len(left) == 1)]
+        is_the_last = len(missing) == len(unclaimed) == 1 and roles and "basket" not in of_events
+        if is_the_last and not mostly(columns[unclaimed[0]], r"\d+[-/.,]\d*[1-9].*"):
+            roles[missing[0]] = unclaimed[0]
+        if "rating" not in roles:
+            roles |= {role: at for role, at in of_events.items() if at not in roles.values()}
+        left = [at for at in left if at not in roles.values()]
+        if self.kind != "ratings" or "item" not in roles or not roles.keys() & {"user", "basket"}:
             return
         dated = [at for at in left if mostly(columns[at], DATE) and re.search(usual.LIKELY_TIMES, plain[at])]
         if "time" in open_roles and "time" not in roles and len(dated) == 1:
@@ -91,9 +133,12 @@ class Wanted:
                 at for at in left if not re.search(usual.NEVER_RATINGS, plain[at]) and not mostly(columns[at], DATE)
             ]
             named = [at for at in left if re.search(usual.LIKELY_RATINGS, plain[at])]
-            if len(named) == 1:
+            are_plainly_events = "user" not in roles or roles.keys() & {"kind", "amount"}
+            if len(named) == 1 and "user" in roles:
                 roles["rating"] = named[0]
-            elif numeric := [at for at in left if mostly(columns[at], usual.OPINION)]:
+                for role in EVENT_NAMES:
+                    roles.pop(role, None)
+            elif not are_plainly_events and (numeric := [at for at in left if mostly(columns[at], usual.OPINION)]):
                 raise ItemCFError(
                     f"Cannot tell whether column {names[numeric[0]]!r} of {label} holds ratings. If so, pass "
                     f"--rating {names[numeric[0]]!r}. For a log of events, pass --no-rating (rating=False)."
@@ -106,9 +151,12 @@ class Wanted:
                 "Give the positions with --user, --item and --rating."
             )
         left = [at for at in range(len(columns)) if at not in roles.values()]
+        kinds = [at for at in left if event_columns.holds_kinds(columns[at])]
+        if kinds and len(columns) > 2 and "kind" in open_roles and "rating" not in roles:
+            roles["kind"] = left.pop(left.index(kinds[0]))
         for role in open_roles:
-            if not left:
-                break
+            if not left or role in EVENT_NAMES or (role == "rating" and "kind" in roles):
+                continue
             if role == "rating" and mostly(columns[left[0]], DATE):
                 if any(mostly(columns[at], NUMBER) for at in left[1:]):
                     raise ItemCFError(

@@ -25,7 +25,7 @@ def table_below_header(label: str, batches: Iterator[Cells], wanted: Wanted, uni
     sample = [cells for _, cells in rows[start + is_header :]]
     if names and _is_numbering(names):
         # pandas numbers unnamed columns, after a blank for its index. They are in the usual order.
-        names = [""] * (not names[0]) + [*wanted.names, *names][: len(names) - (not names[0])]
+        names = [""] * (not names[0]) + [*list(wanted.names)[:4], *names][: len(names) - (not names[0])]
     elif names:
         # A blank name above values in most rows is a column, as a frame's index is.
         names += [""] * (min(len(head[rows[start][0]]), _usual_width(sample)) - len(names))

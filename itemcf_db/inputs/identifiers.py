@@ -45,10 +45,11 @@ def shown(role: str) -> str:
     return f"coalesce({role}_text, {role}_number::VARCHAR)"
 
 
-def problems(role: str) -> list[Problem]:
+def problems(role: str, excuse: str = "false") -> list[Problem]:
+    """`excuse` is SQL that is true for a row that needs no such id."""
     text, value = f"{role}_text", shown(role)
     return [
-        Problem(rf"{role}_number IS NULL AND coalesce({text} = '\N', true)", f"has no {role} id"),
+        Problem(rf"{role}_number IS NULL AND coalesce({text} = '\N', true) AND NOT {excuse}", f"has no {role} id"),
         Problem(
             f"strlen({text}) > {MAX_ID_BYTES}", f"has an id longer than the limit of {MAX_ID_BYTES:,} bytes", value
         ),
@@ -77,8 +78,14 @@ class IdColumn:
         is_number = f"{role}_number IS NOT NULL"
         lists = f"regexp_full_match({role}_text, '{NUMBERS_WITH_COMMAS}')"
         numerals = f"CASE WHEN {is_number} THEN true WHEN contains({role}_text, ',') THEN {lists} ELSE false END"
-        with_gaps = f"bool_or({numerals}) AND bool_and({numerals} OR {role}_text IN {PLACEHOLDERS})"
-        return f"[bool_and({is_number}), {with_gaps}, bool_and({is_uuid})]"
+
+        def every(test: str) -> str:
+            """Guests have no id to judge by."""
+            return f"bool_and({test} OR {role}_text IS NULL AND {role}_number IS NULL)"
+
+        has_numerals = f"(bool_or({numerals}) OR bool_and({role}_text IS NULL))"
+        with_gaps = f"{has_numerals} AND {every(f'{numerals} OR {role}_text IN {PLACEHOLDERS}')}"
+        return f"[{every(is_number)}, {with_gaps}, {every(is_uuid)}]"
 
     @property
     def natural_type(self) -> IdType:
@@ -97,9 +104,9 @@ class IdColumn:
     def misfits(self, id_type: IdType) -> list[Problem]:
         tests = {}
         if not self.all_numbers:
-            tests["bigint"] = f"{self.role}_number IS NULL"
+            tests["bigint"] = f"{self.role}_number IS NULL AND {self.role}_text IS NOT NULL"
         if not self.all_uuids:
-            tests["uuid"] = f"NOT coalesce(regexp_full_match(lower({self.role}_text), '{UUID_PATTERN}'), false)"
+            tests["uuid"] = f"NOT regexp_full_match(lower({shown(self.role)}), '{UUID_PATTERN}')"
         wrong = f"has {'a user' if self.role == 'user' else 'an item'} id that does not fit"
         if id_type not in tests:
             return []

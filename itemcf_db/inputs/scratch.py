@@ -17,7 +17,9 @@ PREFIX = "itemcf-staging-"
 def scratch_folder() -> Iterator[Path]:
     """Its owner holds a lock in it, so a folder whose lock is free has been abandoned."""
     _remove_abandoned()
-    with tempfile.TemporaryDirectory(prefix=PREFIX) as name, FileLock(Path(name, "lock")), _removed_on_sigterm(name):
+    # Once the lock is free, another process may be clearing the folder up too.
+    folder = tempfile.TemporaryDirectory(prefix=PREFIX, ignore_cleanup_errors=True)
+    with folder as name, FileLock(Path(name, "lock")), _removed_on_sigterm(name):
         rows = Path(name, "rows")
         rows.mkdir()
         yield rows

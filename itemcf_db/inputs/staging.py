@@ -54,6 +54,14 @@ class Stage(ABC):
         """The table's rows, less any that a subclass stages by a short cut, in the file `plain`."""
         return table.rows
 
+    def excuse(self, role: str) -> str:
+        """SQL that is true for a row that needs no id in this role."""
+        return "false"
+
+    def blanks(self, role: str, roles: dict[str, int]) -> str:
+        """SQL for the values that stand for an empty cell."""
+        return "('')"
+
     def view_columns(self, part: int) -> str:
         return "*"
 
@@ -73,7 +81,7 @@ class Stage(ABC):
             Problem(
                 "overflow", "has more values than there are columns", advice="Quote a value that holds the separator."
             ),
-            *(problem for role in self.wanted.required for problem in identifiers.problems(role)),
+            *(problem for role in self.wanted.required for problem in identifiers.problems(role, self.excuse(role))),
         ]
 
     def check(self, types: dict[str, IdType] | None, skip_bad: bool) -> None:
@@ -104,15 +112,24 @@ class Stage(ABC):
         return {role: identifiers.shown(role) for role in self.wanted.required}
 
     def usable(self, columns: str, order: str) -> Iterator[pa.RecordBatch]:
-        """The usable rows' ids and `columns`, keeping only the first row, in `order`, of each id or pair.
+        """The usable rows' ids and `columns`, keeping only the first row, in `order`, of each id or pair."""
+        return _without_repeats(self.in_order(columns, f", {order} part DESC, line DESC"), self._keys)
+
+    def in_order(self, columns: str, then_by: str = "") -> Iterator[pa.RecordBatch]:
+        """The usable rows' ids and `columns`, sorted by the ids.
 
         The sort starts at once. Reading the result ends the stage: it hands disk and memory back for the server's use.
         """
-        keys = [f"{role}_id" for role in self.ids]
-        where = f"WHERE {self.bad_rows.first_problem} IS NULL" if self.skipped else ""
-        query = f"""SELECT {self._ids()}, {columns} FROM staged {where}
-                    ORDER BY {", ".join(keys)}, {order} part DESC, line DESC"""
-        return _without_repeats(self._released(self.engine.sql(query).to_arrow_reader(BATCH_ROWS)), keys)
+        query = f"SELECT {self._ids()}, {columns} FROM {self.usable_rows} ORDER BY {', '.join(self._keys)} {then_by}"
+        return self._released(self.engine.sql(query).to_arrow_reader(BATCH_ROWS))
+
+    @property
+    def usable_rows(self) -> str:
+        return f"staged WHERE {self.bad_rows.first_problem} IS NULL" if self.skipped else "staged"
+
+    @property
+    def _keys(self) -> list[str]:
+        return [f"{role}_id" for role in self.ids]
 
     def ids_in_order(self) -> pa.Table:
         """Every row's ids, in the source's order."""
@@ -138,7 +155,7 @@ class Stage(ABC):
         cells, texts = [], dict.fromkeys(self.wanted.names, "NULL::VARCHAR")
         for role, column in roles.items():
             cells.append(f"{table.cells[column] if table.typed else _tidied(table.cells[column])} AS _{role}")
-            texts[role] = f"CASE WHEN strlen(_{role}) > 0 THEN _{role} END"
+            texts[role] = f"CASE WHEN _{role} NOT IN {self.blanks(role, roles)} THEN _{role} END"
         # Blank rows, code fences, and the header again where files were joined end to end.
         noise = f"coalesce({', '.join(self.wanted.names)}) IS NULL AND overflow IS NOT TRUE"
         if not table.typed:
@@ -172,7 +189,7 @@ class Stage(ABC):
         self.rows, *looks = groups.get(True, [0, *[[False] * 3] * 2])
         self.skipped = groups.get(False, [0])[0]
         for role, (numbers, with_gaps, uuids) in zip(self.wanted.required, looks, strict=False):
-            strings = any(roles[role] in t.string_columns for t, roles in zip(self.tables, self.roles, strict=True))
+            strings = any(roles.get(role) in t.string_columns for t, roles in zip(self.tables, self.roles, strict=True))
             self.ids[role] = IdColumn(role, numbers, with_gaps, uuids, strings)
 
     def _refuse_if_order_is_unclear(self) -> None:

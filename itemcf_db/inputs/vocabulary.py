@@ -20,11 +20,30 @@ ITEM = _ids(
 RATING = [
     *("rating", "ratings", "stars", "star", "starrating", "bookrating", "userrating", "overall", "score"),
     *("reviewscore", "grade", "rate", "vote", "liked", "thumbs"),
-    *("plays", "playcount", "count", "quantity", "qty", "weight", "value", "prediction"),
+    *("weight", "value", "prediction"),
+]
+RATING_OR_AMOUNT = ["weight", "value"]
+TOTAL = ["plays", "playcount", "count", "listens", *RATING_OR_AMOUNT]
+AMOUNT = ["plays", "playcount", "count", "listens", "quantity", "qty", "lineitemquantity", "units", "amount"]
+KIND = [f"{noun}{suffix}" for suffix in ("type", "kind", "name", "") for noun in ("event", "interaction", "action")]
+KIND += ["kind", "behaviortype", "behaviourtype", "behavior", "behaviour"]
+MAYBE_KIND = ["type", "activity"]
+BASKET = [
+    name for name in _ids("basket order invoice transaction cart receipt", "ordernum") if not name.endswith("name")
 ]
 TIME = [
     *("ratedat", "timestamp", "datetime", "date", "time", "ts", "unixreviewtime", "reviewdate", "ratingdate"),
-    *("updatedat", "createdat", "orderedat", "orderdate", "invoicedate", "purchasedat", "eventtime", "created"),
+    *(
+        "updatedat",
+        "createdat",
+        "orderedat",
+        "orderdate",
+        "invoicedate",
+        "purchasedat",
+        "happenedat",
+        "eventtime",
+        "created",
+    ),
 ]
 ITEM_KEY = [*(name for name in ITEM if not name.endswith("name")), "id", "code"]
 TITLE = ["title", "booktitle", "movietitle", "name", *(n for n in ITEM if n.endswith("name")), "label", "description"]
@@ -32,6 +51,13 @@ TAGS = ["tags", "genres", "categories", "tag", "genre", "category"]
 AVAILABLE = ["available", "instock", "active"]
 
 NEVER_RATINGS = r"(id|no|number|price|amount|total|cost|year|age|index|unnamed\d*)$"
+NEVER_KINDS = r"status|state"  # an order's status changes, and is no event
+LIKELY_IDS = r"(id|key|uuid|email|name)$"
+# Enough to know a column of kinds by. The table event_kinds says what each one means.
+KIND_WORD = (
+    r"(?i)(add[ _-]?to[ _-]?|(page|item|product)[ _-]?|dis)?"
+    r"(view|click|cart|purchase|buy|transaction|like|return|refund|play|watch|listen)(s|e?d)?|pv|fav"
+)
 LIKELY_RATINGS = r"^(?!.*(count|num|avg|average|mean)).*(rating|stars)"
 LIKELY_TIMES = r"^(?!.*(release|signup|birth|join|publi|expir)).*(time|date|at$|on$)"
 

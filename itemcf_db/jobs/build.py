@@ -4,16 +4,20 @@ from typing import Any
 
 import numpy as np
 
-from itemcf_db.arrays import SIMILARITIES, WEIGHTS, Model
+from itemcf_db.arrays import COMPANIONS, SIMILARITIES, WEIGHTS, Model, Orders
 from itemcf_db.errors import ItemCFError
 from itemcf_db.jobs.run import Run, RunOptions, perform
 from itemcf_db.model.fit import fit
 from itemcf_db.results import Build
 from itemcf_db.settings import Settings, carried_over
+from itemcf_db.store.connection import binary
 from itemcf_db.store.connection.database import Database
+from itemcf_db.store.events import reading as event_reading
+from itemcf_db.store.events.orders import as_orders
 from itemcf_db.store.model import stored
 from itemcf_db.store.model.publishing import Publisher
 from itemcf_db.store.ratings import census, changes
+from itemcf_db.store.ratings.reading import Snapshot
 from itemcf_db.store.ratings.rewinding import rewound
 
 MAX_RATINGS = 2_000_000_000  # positions in the matrix are 32-bit
@@ -31,21 +35,19 @@ def build(database: Database, requested: dict[str, Any], options: RunOptions) ->
 def rebuild(run: Run, given: dict[str, Any], reason: str | None = None) -> Build:
     """With a `reason`, nobody asked for this build: it stands in for a refresh."""
     requested = carried_over(run.model.requested if run.model else {}, given)
-    settings = Settings.resolve(requested | {"feedback": run.settled_feedback} if reason else requested)
+    settings = _settings(run, requested, is_asked_for=not reason)
     if census.estimated_ratings(run.session) > MAX_RATINGS:
         raise ItemCFError(f"A build takes at most {MAX_RATINGS:,} ratings. Delete the oldest, or split the schema.")
 
     with run.tools.watch.stage("read"):
         pending = changes.read(run.session)
-        user_ids, item_ids, ratings = rewound(
-            run.reader.everything(timed=settings.use_time), changes.read_late(run.session, pending), run.shape
-        )
+        (user_ids, item_ids, ratings), orders = _read(run, pending, timed=settings.use_time)
     declared_scale = run.shape.scale
     if run.model and not len(user_ids):  # an emptied table goes on answering as what it was
         declared_scale = declared_scale or (run.model.low, run.model.high)
         settings = settings.model_copy(update={"feedback": settings.feedback or run.model.feedback})
-    model = fit(ratings, settings, declared_scale=declared_scale, tools=run.tools)
-    del ratings
+    model = fit(ratings, settings, orders=orders, declared_scale=declared_scale, tools=run.tools)
+    del ratings, orders
     _refuse_if_empty(run, model, pending, has_new_settings=bool(given))
 
     with run.tools.watch.stage("publish"):
@@ -60,13 +62,34 @@ def rebuild(run: Run, given: dict[str, Any], reason: str | None = None) -> Build
         kind="build",
         reason=reason,
         settings=settings.model_dump() | found,
-        blend=vars(model.overall.blend) | {"half_life": round(model.overall.clock.half_life)},
+        blend=vars(model.overall.blend)
+        | vars(model.overall.repeats)
+        | {"half_life": round(model.overall.clock.half_life)},
         recomputed_items=len(item_ids),
     )
 
 
+def _settings(run: Run, requested: dict[str, Any], *, is_asked_for: bool) -> Settings:
+    if is_asked_for and not run.shape.counts_events:
+        return Settings.resolve(requested)
+    if is_asked_for and requested.get("feedback") == "explicit":
+        raise ItemCFError(
+            "This schema counts events, so it has no ratings to predict. Build with feedback implicit. If the numbers "
+            "are ratings, load them into another schema, naming their column with --rating."
+        )
+    return Settings.resolve(requested | {"feedback": run.settled_feedback})
+
+
+def _read(run: Run, pending: changes.Pending, *, timed: bool) -> tuple[Snapshot, Orders]:
+    snapshot = rewound(run.reader.everything(timed=timed), changes.read_late(run.session, pending), run.shape)
+    has_purchases = event_reading.has_purchases(run.session)
+    taken = event_reading.taken(run.reader, has_purchases=has_purchases)
+    snapshot = snapshot.among(binary.sorted_ids([snapshot.item_ids, taken.item_ids], run.shape.item_type))
+    return snapshot, as_orders(taken, snapshot, has_purchases=has_purchases)
+
+
 def _refuse_if_empty(run: Run, model: Model, pending: changes.Pending, *, has_new_settings: bool) -> None:
-    if not run.model or len(model.lists[SIMILARITIES]) or len(model.lists[WEIGHTS]):
+    if not run.model or any(len(model.lists[kind]) for kind in (SIMILARITIES, WEIGHTS, COMPANIONS)):
         return
     served = stored.count_items_with_neighbors(run.session)
     is_owed_to_the_forgotten = pending.has_forgetting and not has_new_settings

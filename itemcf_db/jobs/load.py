@@ -1,26 +1,31 @@
 """Checks a source whole, makes the schema if need be, and then writes."""
 
 import logging
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-
 from itemcf_db.errors import ItemCFError
+from itemcf_db.ids import DEFAULT_KIND
 from itemcf_db.inputs.columns import Choice, Wanted
+from itemcf_db.inputs.event_columns import are_totals, is_judged_by_values
 from itemcf_db.inputs.items import ItemsStage
 from itemcf_db.inputs.ratings import RatingsStage
 from itemcf_db.inputs.staging import Stage
+from itemcf_db.inputs.table import SAMPLE_ROWS
 from itemcf_db.inputs.workspace import workspace
 from itemcf_db.jobs import setup
 from itemcf_db.progress import Progress
 from itemcf_db.results import Load
 from itemcf_db.store import schema
 from itemcf_db.store.connection.database import Database
-from itemcf_db.store.ratings import census, follow, load_query, loading
+from itemcf_db.store.events.loading import Manifest, write_events
+from itemcf_db.store.events.tally import EventTally
+from itemcf_db.store.ratings import census, follow, loading
 from itemcf_db.store.schema.shape import Shape
+from itemcf_db.store.sources.loading import load_query
+from itemcf_db.store.sources.parsing import Parser
+from itemcf_db.store.sources.query import Query
 
 log = logging.getLogger("itemcf_db")
 
@@ -55,12 +60,18 @@ class Loader:
                 scale=shape.scale if shape else None,
             )
             rejects = self._check(stage, source, shape)
-            if shape and not stage.has_ratings:
-                self._refuse_events_over_ratings(wanted)
-            if self.options.dry_run:
-                return self._result(stage, 0, rejects)
-            batches = self._batches(stage, shape or self._install(Shape(stage.types["user"], stage.types["item"])))
-            return self._result(stage, loading.write_ratings(self.database, batches, stage.rows), rejects)
+            has_stars = self._refuse_a_mixture(wanted, shape, has_ratings=stage.has_ratings)
+            tally = EventTally.of([] if stage.has_ratings else stage.tally())
+            if not self.options.dry_run:
+                shape = self._agree(stage, shape or self._install(Shape(stage.types["user"], stage.types["item"])))
+            if stage.has_ratings:
+                written = (
+                    0 if self.options.dry_run else loading.write_ratings(self.database, stage.batches(), stage.rows)
+                )
+                return self._result(stage, written, rejects)
+            manifest = Manifest(kinds=tally.kinds, are_totals=are_totals(stage.columns_taken()))
+            written = 0 if self.options.dry_run else write_events(self.database, stage.events(), manifest)
+            return tally.added_to(self._result(stage, written, rejects), self.database if shape else None, has_stars)
 
     def items(self, source: Any, **columns: Choice) -> Load:
         wanted = Wanted.items(self.options.header, **columns)
@@ -69,42 +80,52 @@ class Loader:
             stage = ItemsStage(engine, scratch, wanted)
             rejects = self._check(stage, source, shape)
             if self.options.dry_run:
-                return self._result(stage, 0, rejects)
+                return replace(self._result(stage, 0, rejects), table="items")
             guess = Shape(stage.types["item"], stage.types["item"], guessed=True)
-            batches = self._batches(stage, shape or self._install(guess))
-            return self._result(stage, loading.write_items(self.database, batches, stage.given), rejects)
+            self._agree(stage, shape or self._install(guess))
+            written = loading.write_items(self.database, stage.batches(), stage.given)
+            return replace(self._result(stage, written, rejects), table="items")
 
     def query(self, text: str, **columns: Choice) -> Load:
         wanted = Wanted.ratings(None, **columns)
         query, roles = self._describe(text, wanted, "the query")
-        shape = self._settled_shape()
-        if shape and "rating" not in roles:
-            self._refuse_events_over_ratings(wanted)
+        names, shape = {role: query.names[at] for role, at in roles.items()}, self._settled_shape()
+        has_stars = self._refuse_a_mixture(wanted, shape, has_ratings="rating" in roles)
         if not shape and self.options.dry_run:
-            shape, counts = query.shape(roles), load_query.Loaded(query.count(self.database), 0, 0)
-        else:
-            shape = shape or self._install(query.shape(roles))
-            counts = load_query.load_query(
-                self.database, query, roles, shape, skip_bad=self.options.skip_bad, dry_run=self.options.dry_run
-            )
-        return Load(*counts, {role: query.names[at] for role, at in roles.items()}, dict(shape.id_types))
+            with self.database.transaction() as session:
+                return Load(query.count(session), 0, 0, names, dict(query.shape(roles).id_types))
+        shape = shape or self._install(query.shape(roles))
+        kind = wanted.one_kind(query.names) or DEFAULT_KIND
+        loaded = load_query(
+            self.database,
+            Parser(schema=self.database.schema, shape=shape, query=query, roles=roles, kind=kind),
+            are_totals=are_totals(names),
+            skip_bad=self.options.skip_bad,
+            dry_run=self.options.dry_run,
+        )
+        result = Load(loaded.usable, loaded.written, loaded.skipped, names, dict(shape.id_types))
+        return result if "rating" in roles else loaded.events.added_to(result, self.database, has_stars)
 
     def follow(self, table: str, **chosen: Choice) -> Load:
-        wanted, source = Wanted.ratings(None, **chosen), follow.find_table(self.database, table)
+        wanted, source = (
+            Wanted.ratings(None, **chosen, kind=False, amount=False, basket=False),
+            follow.find_table(self.database, table),
+        )
         query, roles = self._describe(f"SELECT * FROM {source.name}", wanted, source.name)
         if "time" in roles and query.types[roles["time"]] not in follow.TIME_TYPES:
             raise ItemCFError(f"Column {query.names[roles['time']]!r} holds no times. Name one that does, or none.")
         shape = self._settled_shape() or self._install(query.shape(roles))
         columns = {role: query.names[at] for role, at in roles.items()}
-        pairs, unusable = follow.start(self.database, source, [columns.get(r, "") for r in wanted.names])
+        pairs, unusable = follow.start(self.database, source, [columns.get(r, "") for r in list(wanted.names)[:4]])
         return Load(pairs, pairs, unusable, columns, dict(shape.id_types))
 
-    def _describe(self, text: str, wanted: Wanted, label: str) -> tuple[load_query.Query, dict[str, int]]:
-        query = load_query.Query.describe(self.database, text)
-        # The types stand in for a sample, so that the query runs only once.
-        examples = dict.fromkeys(follow.TIME_TYPES, "2000-01-01") | dict.fromkeys(load_query.NUMBERS, "1")
-        example = [examples.get(kind, "text") for kind in query.types]
-        return query, wanted.assign(label, query.names, len(query.names), [example])
+    def _describe(self, text: str, wanted: Wanted, label: str) -> tuple[Query, dict[str, int]]:
+        with self.database.transaction() as session:
+            query = Query.describe(session, text)
+            # Where the names leave no doubt the types stand in for a sample, so that the query runs only once.
+            is_doubtful = any(map(is_judged_by_values, query.names))
+            sample = query.first_rows(session, SAMPLE_ROWS) if is_doubtful else [query.example_row]
+        return query, wanted.assign(label, query.names, len(query.names), sample)
 
     def _settled_shape(self) -> Shape | None:
         shape = setup.for_jobs(self.database)
@@ -121,11 +142,11 @@ class Loader:
             )
         return None
 
-    def _batches(self, stage: Stage, shape: Shape) -> Iterator[pa.RecordBatch]:
+    def _agree(self, stage: Stage, shape: Shape) -> Shape:
         if not stage.types.items() <= shape.id_types.items():  # another load made the schema first, or load-items did
             stage.check(shape.id_types, skip_bad=False)
         self.progress("writing", 0, None)
-        return stage.batches()
+        return shape
 
     def _install(self, shape: Shape) -> Shape:
         shape = schema.migrate.install(self.database, shape)
@@ -133,14 +154,24 @@ class Loader:
         log.info("Made schema %r, with %s%s item ids.", self.database.schema, users, shape.item_type)
         return shape
 
-    def _refuse_events_over_ratings(self, wanted: Wanted) -> None:
-        with self.database.session() as session:
-            has_ratings = census.has_more_than_events(session)
-        if has_ratings and wanted.choices.get("rating") is not False:
+    def _refuse_a_mixture(self, wanted: Wanted, shape: Shape | None, *, has_ratings: bool) -> bool:
+        """Returns whether the schema holds stars."""
+        if shape is None:
+            return False
+        if has_ratings and shape.counts_events:
             raise ItemCFError(
-                "No rating column was found, and loading events would overwrite stored ratings with 1. "
-                "Name the column with --rating, or pass --no-rating (rating=False) if these are events."
+                f"Schema {self.database.schema!r} counts events, where even one star would count as a purchase. Load "
+                "ratings into another --schema, or as events of the kinds like and dislike. If the column holds "
+                "counts, name it with --amount."
             )
+        with self.database.session() as session:
+            has_stars = census.has_stars(session)
+        if has_stars and not has_ratings and wanted.choices.get("rating") is not False and not wanted.is_told_of_events:
+            raise ItemCFError(
+                "No rating column was found, and this schema holds ratings. Name the column with --rating, or pass "
+                "--no-rating (rating=False) to store these rows as events beside the ratings."
+            )
+        return has_stars
 
     def _result(self, stage: Stage, written: int, rejects: str | None) -> Load:
         return Load(stage.rows, written, stage.skipped, stage.columns_taken(), dict(stage.types), rejects)

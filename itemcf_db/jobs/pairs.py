@@ -34,7 +34,7 @@ def predict_many(database: Database, shape: Shape, pairs: Any) -> Any:
             raise ItemCFError("Give a frame with user_id and item_id, or a list of (user, item) pairs.") from None
         return predict([user for user, _ in listed], [item for _, item in listed])
     names = list(map(str, frame.columns))
-    roles = Wanted.ratings(rating=False, time=False).assign("the frame", names, len(names), [])
+    roles = Wanted.pairs().assign("the frame", names, len(names), [])
     rows = predict(*(frame.get_column(frame.columns[roles[role]]).to_list() for role in ("user", "item")))
     return frame.with_columns(
         nw.new_series("prediction", [row.rating for row in rows], nw.Float64, backend=frame.implementation),
@@ -44,7 +44,7 @@ def predict_many(database: Database, shape: Shape, pairs: Any) -> Any:
 
 def _read_pairs(path: Any, shape: Shape) -> Any:
     with workspace() as (engine, scratch):
-        stage = RatingsStage(engine, scratch, Wanted.ratings(rating=False, time=False))
+        stage = RatingsStage(engine, scratch, Wanted.pairs())
         stage.read(path, encoding=None)
         stage.check(shape.id_types, skip_bad=False)
         ids = stage.ids_in_order()

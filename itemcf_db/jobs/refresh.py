@@ -9,7 +9,7 @@ import pyarrow as pa
 from sqlalchemy import Row
 
 from itemcf_db import jobs
-from itemcf_db.arrays import SIMILARITIES, WEIGHTS, Array, Pairs, Patch, Ratings, to_time
+from itemcf_db.arrays import SIMILARITIES, WEIGHTS, Array, Orders, Pairs, Patch, Ratings, to_time
 from itemcf_db.jobs.run import Run, RunOptions, perform
 from itemcf_db.model.clock import has_room
 from itemcf_db.model.scale import measure_ends
@@ -18,6 +18,8 @@ from itemcf_db.results import Build
 from itemcf_db.settings import Settings
 from itemcf_db.store.connection import binary
 from itemcf_db.store.connection.database import Database
+from itemcf_db.store.events import reading as event_reading
+from itemcf_db.store.events.orders import as_orders
 from itemcf_db.store.model import history, stored
 from itemcf_db.store.model.publishing import Publisher
 from itemcf_db.store.ratings import changes
@@ -71,7 +73,7 @@ def _check_pending(model: Row[Any], last: Build, pending: changes.Pending, *, au
     if model.longest_history is None:
         raise BuildInstead("an older release built the model")
     if pending.has_bulk_change:
-        raise BuildInstead("of a bulk change, a TRUNCATE or a newly declared scale")
+        raise BuildInstead("of a bulk change, a TRUNCATE, an edited kind or a newly declared scale")
     if pending.has_forgetting:
         raise BuildInstead("a user was forgotten")
     if auto_build and last.ratings < SMALL_RATINGS:
@@ -93,12 +95,13 @@ def _patch(run: Run, row: Row[Any], pending: changes.Pending, most_read: float |
         raters = run.reader.of_items(item_ids.filter(stale), item_ids).user_ids
         # A late writer may just have taken back a rating of a stale item.
         written = pending.rows + changes.read_late(session, pending)
-        writers = binary.to_arrow([change.user_id for change in written], shape.user_type)
+        writers = binary.to_arrow([row.user_id for row in written if row.user_id is not None], shape.user_type)
         touched = binary.sorted_ids([raters, writers], shape.user_type)
         if most_read is not None and stored.count_ratings_by(session, touched) > most_read:
             raise BuildInstead("the changes reach most of the ratings")
         histories = _read_histories(run, pending, touched, item_ids, timed=model.settings.use_time)
         pairs = _changed_pairs(pending, histories, shape)
+        orders = _read_orders(run, histories, item_ids.filter(stale), has_purchases=row.has_purchases)
 
     def read_items(items: Array) -> Ratings:
         return run.reader.of_items(item_ids.take(items), item_ids).ratings
@@ -110,6 +113,7 @@ def _patch(run: Run, row: Row[Any], pending: changes.Pending, most_read: float |
             pairs=pairs,
             present=to_time(datetime.now(UTC)),
             histories=histories.ratings,
+            orders=orders,
             read_items=read_items,
         ),
         run.tools,
@@ -151,6 +155,11 @@ def _read_histories(
     users = set(binary.to_python(user_ids))
     late = [change for change in changes.read_late(run.session, pending) if change.user_id in users]
     return rewound(histories, late, run.shape)
+
+
+def _read_orders(run: Run, histories: Snapshot, stale_ids: pa.Array, *, has_purchases: bool) -> Orders:
+    taken = event_reading.taken_with(run.reader, stale_ids, has_purchases=has_purchases)
+    return as_orders(taken, histories, has_purchases=has_purchases)
 
 
 def _changed_pairs(pending: changes.Pending, histories: Snapshot, shape: Shape) -> ChangedPairs:

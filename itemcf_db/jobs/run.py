@@ -16,6 +16,7 @@ from itemcf_db.results import Build
 from itemcf_db.store import upkeep
 from itemcf_db.store.connection.database import Database
 from itemcf_db.store.connection.session import Session
+from itemcf_db.store.events import counting
 from itemcf_db.store.model import history
 from itemcf_db.store.ratings import census, changes, follow
 from itemcf_db.store.ratings.reading import Reader
@@ -53,6 +54,8 @@ class Run:
 
         The first few ratings of a new schema may be equal by chance, so they settle nothing.
         """
+        if self.shape.counts_events:
+            return "implicit"
         if not self.model or not self.last:
             return None
         are_events = self.model.low == 1 and self.last.ratings >= FEW_RATINGS
@@ -77,6 +80,7 @@ def perform(database: Database, work: Callable[[Run], Build], options: RunOption
 
 def _in_transaction(database: Database, work: Callable[[Run], Build], options: RunOptions) -> Build:
     follow.apply_backlog(database)
+    counting.count_the_uncounted(database)
     with (
         open_executor(threads=options.threads, scheduler=options.scheduler) as executor,
         database.transaction() as session,

@@ -42,6 +42,8 @@ def init(
                 "Use another --schema, or export the ratings and drop this one."
             )
     if scale not in (None, shape.scale):
+        if shape.counts_events:
+            raise ItemCFError(f"Schema {database.schema!r} counts events, which have no scale. Use another --schema.")
         schema.migrate.declare_scale(database, *scale)
         follow.restart(database)
 

@@ -5,6 +5,7 @@ score = (1 + lift_weight * (lift - 1)) * personal + trend_weight * trend_share
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple, Self
@@ -61,17 +62,20 @@ class Contest:
     next: Array
     lift: Array
     trend_share: Array
+    own: list[Array]
+    """Scores for buying again, where that is allowed."""
     targets: tuple[Array, ...]
     """The cases and columns of the candidates that were wanted."""
     ideal: Array
 
     @classmethod
-    def of(cls, cases: Cases, model: Rehearsed) -> Self:
+    def of(cls, cases: Cases, model: Rehearsed, own: Sequence[sparse.csr_array] = ()) -> Self:
         likes = cases.histories.where(cases.histories.values > 0)
         taste, liked = list_parts.taste(likes, model.weights, model.score_budget)
         next_steps = list_parts.next_steps(likes, model.successors, model.score_budget)
-        seen, wanted = _marks(cases.histories), _marks(cases.targets)
-        candidates = _candidates([part * model.lift**0.5 for part in (taste, next_steps)], model.trend_share, seen)
+        barred = _marks(cases.histories.where(cases.histories.values <= 0) if own else cases.histories)
+        parts, wanted = [part * model.lift**0.5 for part in (taste, next_steps, *own)], _marks(cases.targets)
+        candidates = _candidates(parts, model.trend_share, barred)
 
         lengths = np.diff(candidates.indptr)
         rows, items = np.repeat(np.arange(len(lengths)), lengths), candidates.indices
@@ -88,13 +92,14 @@ class Contest:
             next=padded(_values_at(next_steps, candidates)),
             lift=padded(model.lift[items]),
             trend_share=padded(model.trend_share[items]),
+            own=[padded(_values_at(part, candidates)) for part in own],
             targets=np.nonzero(padded(_values_at(wanted, candidates))),
             ideal=np.concatenate([[np.nan], DISCOUNTS.cumsum()])[cases.targets.lengths.clip(0, len(DISCOUNTS))],
         )
 
-    def ndcg(self, blend: Blend) -> Array:
+    def ndcg(self, blend: Blend, again: Array | float = 0) -> Array:
         """Of each case that has a target."""
-        personal = np.maximum(self.taste / self.liked**blend.history_power + blend.next_weight * self.next, 0)
+        personal = np.maximum(self.taste / self.liked**blend.history_power + blend.next_weight * self.next + again, 0)
         scores = (1 + blend.lift_weight * (self.lift - 1)) * personal + (blend.trend_weight or 1e-9) * self.trend_share
         cases, columns = self.targets
         ranks = np.count_nonzero(scores[cases] >= scores[cases, columns][:, None], axis=1) - 1

@@ -47,7 +47,7 @@ def unit_vectors(ratings: Ratings, centre: Centres, scale: Scale, *, least_norms
 
 def _centred(ratings: Ratings, centre: Centres, scale: Scale) -> Array:
     if scale.feedback == "implicit":
-        return np.ones(len(ratings.values))
+        return (ratings.values > 0).astype(np.float64)
     centred: Array = ratings.values - np.repeat(centre.users, ratings.lengths)
     centred -= centre.items[ratings.items]
     # Rounding error in an all-equal vector must not be blown up to unit length.

@@ -6,18 +6,19 @@ from dataclasses import replace
 import numpy as np
 
 from itemcf_db.arrays import (
+    COMPANIONS,
     PLAIN,
     SIMILARITIES,
     SUCCESSORS,
     WEIGHTS,
     Array,
-    Blend,
     ItemStats,
     Model,
+    Orders,
     Overall,
     Ratings,
 )
-from itemcf_db.model import blend, rehearsal, trend
+from itemcf_db.model import blend, rehearsal, repeats, trend
 from itemcf_db.model.clock import make_clock
 from itemcf_db.model.clusters import cluster_items
 from itemcf_db.model.crawlers import longest_ordinary_history, without_crawling
@@ -37,36 +38,43 @@ def fit(
     ratings: Ratings,
     settings: Settings,
     *,
+    orders: Orders | None = None,
     declared_scale: tuple[float, float] | None = None,
     tools: Tools | None = None,
 ) -> Model:
-    tools = tools or Tools()
+    tools, orders = tools or Tools(), orders or Orders.none(ratings)
     ratings = ratings if settings.use_time else ratings.without_times()
-    overall = _fit_overall(ratings, settings, declared_scale, tools)
+    overall = _fit_overall(ratings, orders, settings, declared_scale, tools)
 
     def k_means(paired: Ratings) -> Array:
         with tools.watch.stage("clusters"):
             return cluster_items(paired, overall.scale, settings)
 
-    return _fit_items(ratings, _task(settings, overall, ratings.item_count, k_means), tools)
+    return _fit_items(ratings, _task(settings, overall, orders, k_means), tools)
 
 
 def _fit_overall(
-    ratings: Ratings, settings: Settings, declared_scale: tuple[float, float] | None, tools: Tools
+    ratings: Ratings, orders: Orders, settings: Settings, declared_scale: tuple[float, float] | None, tools: Tools
 ) -> Overall:
     longest_history = longest_ordinary_history(ratings.lengths)
     paired = without_crawling(ratings, longest_history)
     scale = measure_scale(ratings, typical=paired.values, feedback=settings.feedback, declared=declared_scale)
+    timeless = Overall(
+        scale=scale,
+        longest_history=longest_history,
+        clock=trend.timeless_clock(paired),
+        has_purchases=orders.has_purchases,
+    )
     if paired.is_timeless:
-        return Overall(scale=scale, longest_history=longest_history, clock=trend.timeless_clock(paired), blend=PLAIN)
+        return timeless
     with tools.watch.stage("blend"):
         activity = trend.Activity.of(paired, preferences(paired.values, scale))
-        overall = Overall(scale=scale, longest_history=longest_history, clock=trend.fit_clock(activity), blend=PLAIN)
-        return replace(overall, blend=_fit_blend(paired, activity, overall, settings, tools))
+        overall = replace(timeless, clock=trend.fit_clock(activity))
+        return _rehearse(paired, orders.purchases, activity, _task(settings, overall, Orders.none(paired)), tools)
 
 
 def _fit_items(ratings: Ratings, task: Task, tools: Tools) -> Model:
-    items, users, similarities, all_weights, successors = run_stages(ratings, task, tools)
+    items, users, similarities, all_weights, successors, companions = run_stages(ratings, task, tools)
     with tools.watch.stage("weights"):
         weights, weight_floors = best_pairs(all_weights, task.settings.stored_weights, items.weight_floor)
     pace = trend.measure_pace(items.trend, items.popularity, task.overall.clock)
@@ -76,39 +84,56 @@ def _fit_items(ratings: Ratings, task: Task, tools: Tools) -> Model:
         standouts=trend.find_standouts(items, pace),
         items=replace(items, weight_floor=weight_floors),
         users=users,
-        lists={SIMILARITIES: similarities, WEIGHTS: weights, SUCCESSORS: successors},
+        lists={SIMILARITIES: similarities, WEIGHTS: weights, SUCCESSORS: successors, COMPANIONS: companions},
     )
 
 
-def _fit_blend(paired: Ratings, activity: trend.Activity, overall: Overall, settings: Settings, tools: Tools) -> Blend:
-    """Fits the lists again without the latest events, and sees which blend finds those."""
-    ticks = activity.ticks
+def _rehearse(paired: Ratings, purchases: Ratings, activity: trend.Activity, task: Task, tools: Tools) -> Overall:
+    """Fits the lists again without the latest events, and sees which blend, and which repeats, find those."""
+    ticks, overall, seed = activity.ticks, task.overall, task.settings.seed
     has_order = ticks.counts.max() <= (1 - LEAST_ORDERED) * ticks.counts.sum()
-    without_evidence = blend.FOR_SMALL_DATA if has_order else PLAIN
-    cut = ticks.cut_before(rehearsal.HIDDEN_SHARE)
-    if cut is None:
+    without_evidence = replace(overall, blend=blend.FOR_SMALL_DATA if has_order else PLAIN)
+    last_tick = ticks.cut_before(rehearsal.HIDDEN_SHARE)
+    if last_tick is None:
         return without_evidence
-    staged = rehearsal.rehearse(paired, activity.likes.data, cut=ticks.ends[cut], seed=settings.seed)
+    cut = ticks.ends[last_tick]
+    if len(purchases.items) and overall.scale.feedback == "implicit":
+        paired = repeats.as_of(paired, purchases, cut)
+        activity = trend.Activity.of(paired, preferences(paired.values, overall.scale), ticks)
+    staged = rehearsal.rehearse(paired, activity.likes.data, cut=cut, seed=seed)
     kinds = staged.comebacks, staged.last_steps
     if sum(np.count_nonzero(cases.targets.lengths) for cases in kinds) < FEWEST_CASES:
         return without_evidence
 
-    lists_only = settings.model_copy(update=LISTS_ONLY)
-    task = _task(lists_only, overall, paired.item_count, lambda ratings: np.zeros(ratings.item_count, np.int32))
-    lists = _fit_items(staged.training, task, replace(tools, watch=Stopwatch())).lists
-    clock = make_clock(ticks.up_to(cut), overall.clock.half_life)
-    trends, popularity = activity.per_item(clock.weights), activity.per_item(np.ones(cut + 1))
+    model = _fit_at(last_tick, staged.training, activity, task, tools)
+    best = blend.best_blend(staged, model, tools.executor)
+    cases, earlier = rehearsal.reorderers(replace(paired, values=activity.likes.data), purchases, cut=cut, seed=seed)
+    rates = repeats.reorders(purchases.where(purchases.times <= cut))
+    return replace(overall, blend=best, repeats=repeats.best_repeats(cases, earlier, rates, model, best))
+
+
+def _fit_at(last_tick: int, training: Ratings, activity: trend.Activity, task: Task, tools: Tools) -> blend.Rehearsed:
+    lists_only = replace(task, settings=task.settings.model_copy(update=LISTS_ONLY))
+    lists = _fit_items(training, lists_only, replace(tools, watch=Stopwatch())).lists
+    clock = make_clock(activity.ticks.up_to(last_tick), task.overall.clock.half_life)
+    trends, popularity = activity.per_item(clock.weights), activity.per_item(np.ones(last_tick + 1))
     pace = trend.measure_pace(trends, popularity, clock)
-    model = blend.Rehearsed(
+    return blend.Rehearsed(
         weights=lists[WEIGHTS],
         successors=lists[SUCCESSORS],
         lift=trend.lift(trends, popularity, pace),
         trend_share=trends / pace.trend_total,
-        score_budget=settings.score_budget,
+        score_budget=task.settings.score_budget,
     )
-    return blend.best_blend(staged, model, tools.executor)
 
 
-def _task(settings: Settings, overall: Overall, item_count: int, clusters: Callable[[Ratings], Array]) -> Task:
+def _one_cluster(ratings: Ratings) -> Array:
+    return np.zeros(ratings.item_count, np.int32)
+
+
+def _task(
+    settings: Settings, overall: Overall, orders: Orders, clusters: Callable[[Ratings], Array] = _one_cluster
+) -> Task:
+    item_count = orders.baskets.item_count
     known, fitted = ItemStats.blank(item_count), np.ones(item_count, np.bool_)
-    return Task(settings=settings, overall=overall, known=known, fitted=fitted, clusters=clusters)
+    return Task(settings=settings, overall=overall, known=known, fitted=fitted, orders=orders, clusters=clusters)

@@ -55,6 +55,21 @@ def rehearse(ratings: Ratings, liking: Array, *, cut: int, seed: int) -> Rehears
     return Rehearsal(training, comebacks, last_steps)
 
 
+def reorderers(ratings: Ratings, purchases: Ratings, *, cut: int, seed: int) -> tuple[Cases, Ratings]:
+    """Users who took something after the cut, new to them or not; and their purchases before it.
+
+    The values of `ratings` are preferences.
+    """
+    is_past = purchases.times <= cut
+    has_both = (per_user(np.add, purchases, is_past) > 0) & (per_user(np.add, purchases, ~is_past) > 0)
+    users = _sample(np.random.default_rng(seed), has_both)
+    histories, (theirs, _) = ratings.of_users(users)[0], purchases.of_users(users)
+    later = theirs.where(theirs.times > cut)
+    is_first = np.zeros(len(later.items), np.bool_)
+    is_first[np.unique(later.pairs, return_index=True)[1]] = True
+    return Cases(histories.where(histories.times <= cut), later.where(is_first)), theirs.where(theirs.times <= cut)
+
+
 def _sample(random: np.random.Generator, eligible: Array) -> Array:
     return np.sort(random.permutation(np.flatnonzero(eligible))[:MOST_CASES])
 

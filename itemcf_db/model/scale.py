@@ -38,6 +38,17 @@ def measure_scale(
                 'or feedback="explicit" if they are ratings.'
             )
         feedback = "implicit" if low == high else "explicit"
+    if feedback == "implicit":
+        count = _typical_count(typical)
+        return Scale(
+            feedback=feedback,
+            global_mean=count,
+            low=low,
+            high=high,
+            preference_low=0,
+            preference_high=count,
+            typical_count=count,
+        )
     # Where everybody gave 4 or 5, a 4 is no dislike: an undeclared scale starts at 1 or below.
     bottom = low if declared else min(usual_low, 1.0)
     return Scale(
@@ -85,7 +96,7 @@ def quorum(users: int) -> int:
 
 def on_scale(ratings: Ratings, scale: Scale) -> Ratings:
     """A value off the scale counts as the nearest end. The twin of sql/common/_on_scale.sql."""
-    if not is_off_scale(ratings.values, scale).any():
+    if scale.feedback == "implicit" or not is_off_scale(ratings.values, scale).any():
         return ratings
     return replace(ratings, values=ratings.values.clip(scale.low, scale.high))
 
@@ -97,7 +108,8 @@ def is_off_scale(values: Array, scale: Scale) -> Array:
 def preferences(values: Array, scale: Scale) -> Array:
     """How much each value counts as a like. The twin of sql/lists/_preference.sql."""
     if scale.feedback == "implicit":
-        return np.ones(len(values))
+        roots = np.sqrt(values.clip(0))
+        return np.asarray(2 * roots / (roots + math.sqrt(scale.preference_high)))
     span = scale.preference_high - scale.preference_low
     if span <= 0:
         return (values >= scale.preference_high).astype(np.float64)
@@ -108,6 +120,12 @@ def preferences(values: Array, scale: Scale) -> Array:
     result /= -(span * span)
     result += 1
     return result
+
+
+def _typical_count(values: Array) -> float:
+    """The geometric mean, which no few counts can move. It is rounded, so that equal counts give their own value."""
+    counts = values[values > 0]
+    return float(f"{np.exp(np.log(counts).mean()):.12g}") if len(counts) else 1.0
 
 
 def _outer_end(nearby: Array, usual: float, witnesses: int) -> float:

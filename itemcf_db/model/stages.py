@@ -7,15 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from itemcf_db.arrays import NO_TIME, Array, ItemStats, Overall, Pairs, Ratings, UserStats
+from itemcf_db.arrays import NO_TIME, Array, ItemStats, Orders, Overall, Pairs, Ratings, UserStats
 from itemcf_db.model import cosine, votes
 from itemcf_db.model.adoption import NO_CLUSTER, adopt
 from itemcf_db.model.baselines import fit_baselines
+from itemcf_db.model.baskets import find_companions
 from itemcf_db.model.clock import weigh
 from itemcf_db.model.crawlers import without_crawling
 from itemcf_db.model.executor import IN_THIS_THREAD, Executor
 from itemcf_db.model.kernels.layout import Layout, lay_out
 from itemcf_db.model.neighbors import Neighbors, find_neighbors
+from itemcf_db.model.repeats import reorders
 from itemcf_db.model.scale import is_off_scale, on_scale, preferences
 from itemcf_db.model.successors import find_successors
 from itemcf_db.model.sums import item_counts, item_sums, per_user
@@ -39,6 +41,8 @@ class Task:
     known: ItemStats
     """What is held for the items that are not fitted."""
     fitted: Array
+    orders: Orders
+    """Of the same users as the histories, and of the guests who had a fitted item."""
     clusters: Callable[[Ratings], Array]
     """Gives each item's cluster, or NO_CLUSTER."""
     read_items: Callable[[Array], Ratings] | None = None
@@ -52,6 +56,7 @@ class Fitted(NamedTuple):
     weights: Pairs
     """All weights into the fitted items, not yet cut to each source's best."""
     successors: Pairs
+    companions: Pairs
 
 
 class _Centred(NamedTuple):
@@ -73,8 +78,17 @@ def run_stages(histories: Ratings, task: Task, tools: Tools) -> Fitted:
         weights = _weights(paired, layout, neighbors.overlapping, task, tools.executor)
     with tools.watch.stage("successors"):
         successors = find_successors(_likes(paired, task), layout, items, fitted=task.fitted, executor=tools.executor)
-    items = items.updated(task.fitted, residual=weights.residuals, next_floor=successors.floors)
-    return Fitted(items, users, similarities, weights.pairs, successors.pairs)
+    with tools.watch.stage("baskets"):
+        companions = find_companions(task.orders.baskets, items, fitted=task.fitted, executor=tools.executor)
+    items = items.updated(
+        task.fitted,
+        residual=weights.residuals,
+        next_floor=successors.floors,
+        reorders=reorders(task.orders.purchases),
+        baskets=companions.baskets,
+        basket_floor=companions.floors,
+    )
+    return Fitted(items, users, similarities, weights.pairs, successors.pairs, companions.pairs)
 
 
 def _prepare(histories: Ratings, paired: Ratings, task: Task) -> tuple[ItemStats, UserStats, Layout, Array]:

@@ -28,8 +28,8 @@ class Activity:
     likes: sparse.coo_array
 
     @classmethod
-    def of(cls, ratings: Ratings, liking: Array) -> Self:
-        ticks = divide_time(ratings.times)
+    def of(cls, ratings: Ratings, liking: Array, ticks: Ticks | None = None) -> Self:
+        ticks = ticks or divide_time(ratings.times)
         cells = ratings.items, tick_of(ticks.ends, ratings.times)
         return cls(ticks, sparse.coo_array((liking, cells), (ratings.item_count, len(ticks.ends))))
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from itemcf_db.arrays import (
+    COMPANIONS,
     NO_TIME,
     SIMILARITIES,
     SUCCESSORS,
@@ -14,12 +15,13 @@ from itemcf_db.arrays import (
     Array,
     Clock,
     ItemStats,
+    Orders,
     Overall,
     Pairs,
     Patch,
     Ratings,
 )
-from itemcf_db.model import succession
+from itemcf_db.model import baskets, succession
 from itemcf_db.model.adoption import NO_CLUSTER
 from itemcf_db.model.clock import advance, weigh
 from itemcf_db.model.crawlers import without_crawling
@@ -63,6 +65,7 @@ class Changes:
     """The time now."""
     histories: Ratings
     """Every rating by the users who made a change, and by the raters of the `stale_items`."""
+    orders: Orders
     read_items: Callable[[Array], Ratings]
     """Gives every rating of some items."""
 
@@ -76,7 +79,8 @@ class _Lists(NamedTuple):
 def stale_items(model: StoredModel, changed_items: Array) -> Array:
     """Marks the items whose changes have added up to `refresh_share` of their ratings."""
     deferred = _deferred(model, changed_items)
-    return np.asarray((deferred > 0) & (deferred >= model.settings.refresh_share * model.items.ratings))
+    evidence = np.maximum(model.items.ratings, model.items.baskets)
+    return np.asarray((deferred > 0) & (deferred >= model.settings.refresh_share * evidence))
 
 
 def update(model: StoredModel, changes: Changes, tools: Tools | None = None) -> Patch:
@@ -91,14 +95,15 @@ def update(model: StoredModel, changes: Changes, tools: Tools | None = None) -> 
         overall=overall,
         known=replace(model.items, trend=trend, deferred=_deferred(model, changes.items), provisional=is_new),
         fitted=stale,
+        orders=changes.orders,
         clusters=lambda _: np.where(stale & is_new, NO_CLUSTER, model.items.cluster_id),
         read_items=changes.read_items,
     )
-    items, users, similarities, weights_in, successors = run_stages(histories, task, tools)
+    items, users, similarities, weights_in, successors, companions = run_stages(histories, task, tools)
 
     def merged(kind: str, new: Pairs, *, restarted: Array, limit: int | None, floors: Array) -> _Lists:
         """Takes the stale items out of every stored list, and merges the new pairs in."""
-        restarted = restarted | (items.ratings == 0)
+        restarted = restarted | ~items.is_present
         floors = np.where(restarted, 0, floors)
         new = new.take(np.abs(new.scores) >= floors[new.items])
         owners = np.union1d(new.items, np.flatnonzero(restarted))
@@ -118,8 +123,15 @@ def update(model: StoredModel, changes: Changes, tools: Tools | None = None) -> 
             floors=items.weight_floor,
         )
         following = merged(SUCCESSORS, successors, restarted=stale, limit=succession.STORED, floors=items.next_floor)
-    items = replace(items, similarity_floor=similar.floors, weight_floor=weights.floors, next_floor=following.floors)
-    lists = {SIMILARITIES: similar, WEIGHTS: weights, SUCCESSORS: following}
+        together = merged(COMPANIONS, companions, restarted=stale, limit=baskets.STORED, floors=items.basket_floor)
+    items = replace(
+        items,
+        similarity_floor=similar.floors,
+        weight_floor=weights.floors,
+        next_floor=following.floors,
+        basket_floor=together.floors,
+    )
+    lists = {SIMILARITIES: similar, WEIGHTS: weights, SUCCESSORS: following, COMPANIONS: together}
     pace = measure_pace(items.trend, items.popularity, clock)
     return Patch(
         overall=overall,

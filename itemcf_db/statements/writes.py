@@ -1,4 +1,4 @@
-"""Single changes to the ratings, as statements that any SQLAlchemy connection can run."""
+"""Single changes to the ratings and events, as statements that any SQLAlchemy connection can run."""
 
 from functools import cached_property
 from typing import Any
@@ -11,10 +11,11 @@ from itemcf_db.tables import TIME, Tables
 
 
 class Writes:
-    """Each statement returns a row for what it did, and is safe to send twice."""
+    """Each statement returns a row for what it did."""
 
     def __init__(self, tables: Tables, functions: Functions) -> None:
         self._ratings = tables.ratings
+        self._events = tables.events
         self._functions = functions
 
     @cached_property
@@ -30,6 +31,18 @@ class Writes:
             index_elements=["user_id", "item_id"],
             set_={"rating": new.excluded.rating, "rated_at": new.excluded.rated_at},
         ).returning(self._ratings.c.rating)
+
+    @cached_property
+    def record(self) -> Executable:
+        values: dict[str, Any] = {
+            "user_id": bindparam("user"),
+            "item_id": bindparam("item"),
+            "kind": bindparam("what"),
+            "amount": bindparam("value"),
+            "happened_at": func.coalesce(bindparam("time", type_=TIME), func.now()),
+            "basket_id": bindparam("basket"),
+        }
+        return insert(self._events).values(values).returning(self._events.c.amount)
 
     @cached_property
     def unrate(self) -> Executable:

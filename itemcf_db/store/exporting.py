@@ -10,6 +10,7 @@ from itemcf_db.safe_text import FORMULA
 from itemcf_db.store.connection import sql_files
 from itemcf_db.store.connection.database import Database
 from itemcf_db.store.schema.shape import Shape
+from itemcf_db.tables import EVENT_COLUMNS
 
 SQL = sql_files.beside(__file__)
 
@@ -22,9 +23,11 @@ class Relation(NamedTuple):
 
 RELATIONS = {
     "ratings": Relation("ratings", ("user_id", "item_id", "rating", "rated_at"), order=("user_id", "item_id")),
+    "events": Relation("events", EVENT_COLUMNS, order=("user_id", "happened_at", "basket_id", "item_id")),
     "items": Relation("items", ("item_id", "title", "tags", "available"), order=("item_id",)),
     "clusters": Relation("item_clusters", ("item_id", "cluster_id"), order=("item_id",)),
     "similarities": Relation("item_similarities", ("item_id", "neighbor_id", "similarity", "support")),
+    "companions": Relation("item_companions", ("item_id", "neighbor_id", "similarity", "support")),
     "weights": Relation("item_weights", ("item_id", "neighbor_id", "weight")),
     "successors": Relation("item_successors", ("item_id", "neighbor_id", "weight")),
 }
@@ -32,6 +35,7 @@ LIST_COLUMNS = ("user_id", "rank", "item_id", "score", "source", "title")
 TAG_SEPARATOR = "\x1f"
 TYPES = {
     "rating": "float8",
+    "amount": "float8",
     "score": "float8",
     "similarity": "real",
     "weight": "real",
@@ -39,6 +43,7 @@ TYPES = {
     "support": "int",
     "rank": "int",
     "rated_at": "timestamptz",
+    "happened_at": "timestamptz",
     "available": "boolean",
 }
 

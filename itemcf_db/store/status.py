@@ -6,6 +6,7 @@ from itemcf_db.results import Status
 from itemcf_db.store.connection import sql_files
 from itemcf_db.store.connection.database import Database
 from itemcf_db.store.connection.session import Session
+from itemcf_db.store.events import counting
 from itemcf_db.store.model import history
 from itemcf_db.store.ratings import census
 from itemcf_db.store.schema.shape import Shape
@@ -24,13 +25,19 @@ def read_status(database: Database, shape: Shape) -> Status:
         else:
             counts = census.count(session, *(scale or (-math.inf, math.inf)))
         following, is_copied, unusable = session.run(SQL["following"]).fetchone() or (None, True, 0)
-        failure = history.last_failure(session)
+        failure, unknown_kinds = history.last_failure(session), counting.unknown_kinds(session)
 
     problems = []
     if failure:
         problems.append(f"The worker's last run failed, at {failure.at:%Y-%m-%d %H:%M:%S %Z}: {failure.message}")
     if scale and counts.off_scale:
         problems.append(_off_scale_problem(counts.off_scale, *scale))
+    if unknown_kinds:
+        names = ", ".join(map(repr, unknown_kinds))
+        problems.append(
+            f"These kinds of event are unknown, and count as little as a view: {names:.300}. "
+            "Give each a weight in the table event_kinds."
+        )
     if not is_copied:
         problems.append(
             f"The first copy of {following} has not finished. If it was stopped, run `itemcf follow` again."

@@ -1,5 +1,6 @@
 -- name: pending
-SELECT greatest(coalesce(sum(ratings), 0)::bigint + (SELECT count(*) FROM {schema}.follow_backlog), least(count(*), 1)),
+SELECT greatest(coalesce(sum(ratings), 0)::bigint + (SELECT count(*) FROM {schema}.follow_backlog)
+                + (SELECT count(*) FROM {schema}.uncounted), least(count(*), 1)),
        extract(epoch FROM now() - min(changed_at))::float8
 FROM {schema}.changes;
 

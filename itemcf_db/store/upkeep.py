@@ -12,7 +12,7 @@ from itemcf_db.store.ratings import census
 
 SQL = sql_files.beside(__file__)
 LARGE_LOAD = 0.1  # of the table
-MANY_ITEMS = 1000
+MANY_ROWS = 1000
 
 
 def after_run(database: Database, *, analyze: bool) -> None:
@@ -20,7 +20,7 @@ def after_run(database: Database, *, analyze: bool) -> None:
     tables = database.tables
     logs = tables.changes, tables.clock, tables.standouts, tables.model, tables.builds, tables.last_failure
     with database.session() as session:
-        _vacuum(session, [*tables.fitted, *logs])
+        _vacuum(session, [*tables.fitted, *logs, tables.uncounted])
         if analyze:  # only the keys: statistics on the arrays are slow to take and no plan uses them
             keys = (
                 sql.SQL("{} ({})").format(_name(t), sql_files.name_list(t.primary_key.columns.keys()))
@@ -39,8 +39,15 @@ def after_loading_ratings(database: Database, written: int, *, frozen: bool = Fa
             _analyze(session, _name(ratings))
 
 
+def after_loading_events(database: Database, written: int, *, frozen: bool) -> None:
+    if written > MANY_ROWS:
+        with database.session() as session:
+            _analyze(session, _name(database.tables.events))
+    after_loading_ratings(database, written, frozen=frozen)
+
+
 def after_loading_items(database: Database, written: int) -> None:
-    if written > MANY_ITEMS:
+    if written > MANY_ROWS:
         with database.session() as session:
             _analyze(session, _name(database.tables.items))
 

@@ -8,7 +8,7 @@ from reference import Reference
 from support import as_ratings, taste_ratings
 from threadpoolctl import threadpool_limits
 
-from itemcf_db.arrays import SIMILARITIES, WEIGHTS, no_times
+from itemcf_db.arrays import SIMILARITIES, WEIGHTS, Orders, no_times
 from itemcf_db.model.executor import open_executor
 from itemcf_db.model.fit import fit
 from itemcf_db.model.stages import Tools
@@ -63,7 +63,15 @@ def test_a_patch_holds_the_changed_items_new_pairs_and_leaves_the_model_alone():
     )
     pairs = ChangedPairs(np.array([30, 30]), np.array([3, 4]), np.full(2, np.nan), no_times(2))
     patch = update(
-        stored, Changes(items=np.array([3, 4]), pairs=pairs, present=0, histories=ratings, read_items=lambda _: ratings)
+        stored,
+        Changes(
+            items=np.array([3, 4]),
+            pairs=pairs,
+            present=0,
+            histories=ratings,
+            orders=Orders.none(ratings),
+            read_items=lambda _: ratings,
+        ),
     )
 
     found = {pair[0]: value for pair, value in as_dict(patch.lists[WEIGHTS]).items() if pair[1] == 3}

@@ -1,4 +1,4 @@
-"""Trends and next steps, a robust scale, the worker's last failure, and replica identities."""
+"""Events and baskets, trends and next steps, a robust scale, the worker's last failure, and replica identities."""
 
 from alembic import op
 
@@ -80,7 +80,8 @@ COMMENT ON COLUMN user_stats.off_scale IS 'How many of the user''s ratings lie o
 
 ALTER TABLE changes ADD old_rating float8, ADD old_rated_at timestamptz;
 COMMENT ON TABLE changes IS
-    'Changes that no refresh has seen. A row with no ids calls for a full build; one with no item is a forgotten user.';
+    'Changes that no refresh has seen. A row with no ids calls for a full build, one with no item is a forgotten user, '
+    'and one with no user is a changed basket.';
 COMMENT ON COLUMN changes.old_rating IS 'NULL where the pair is new.';
 
 CREATE TYPE sources AS (item_ids item_key[], strengths float8[]);
@@ -101,12 +102,100 @@ COMMENT ON COLUMN setup.low IS 'The lower end of the scale declared with init, i
 DROP FUNCTION IF EXISTS _notify, _fold_changes, _votes, _recommend, _history, _liked, _score_terms;
 """
 
+EVENTS = """
+ALTER TABLE model ADD typical_count float8, ADD has_purchases boolean NOT NULL DEFAULT true,
+    ADD again_weight float8 NOT NULL DEFAULT 1, ADD again_half_life float8 NOT NULL DEFAULT 12;
+COMMENT ON COLUMN model.typical_count IS 'The count of events that is one like. NULL: any count is.';
+COMMENT ON COLUMN model.has_purchases IS 'If not, to view an item uses it up.';
+
+ALTER TABLE item_stats ADD reorders float8 NOT NULL DEFAULT 1, ADD baskets int NOT NULL DEFAULT 0,
+    ADD basket_floor float8 NOT NULL DEFAULT 0;
+COMMENT ON COLUMN item_stats.reorders IS 'Orders per buyer, shrunk towards 1.';
+COMMENT ON COLUMN item_stats.basket_floor IS 'The least similarity that can enter its list of companions.';
+
+ALTER TABLE setup ADD counts_events boolean;
+COMMENT ON COLUMN setup.counts_events IS
+    'true: ratings are counted from events. false: they are stars, with events beside them. NULL: no event has come.';
+
+CREATE TABLE events (
+    user_id user_key {user_check},
+    item_id item_key NOT NULL {item_check},
+    kind text NOT NULL DEFAULT 'purchase'
+        CONSTRAINT kind_has_1_to_100_bytes CHECK (octet_length(kind) BETWEEN 1 AND 100),
+    amount float8 NOT NULL DEFAULT 1
+        CONSTRAINT amount_is_finite CHECK (amount BETWEEN '-1e15'::float8 AND '1e15'::float8),
+    happened_at timestamptz DEFAULT now(),
+    basket_id text CONSTRAINT basket_id_has_1_to_1000_bytes CHECK (octet_length(basket_id) BETWEEN 1 AND 1000),
+    CONSTRAINT event_has_a_user_or_a_basket CHECK (user_id IS NOT NULL OR basket_id IS NOT NULL)
+);
+ALTER TABLE events REPLICA IDENTITY FULL;
+CREATE INDEX events_by_pair ON events (user_id, item_id);
+CREATE INDEX events_of_guests ON events (basket_id) WHERE user_id IS NULL;
+COMMENT ON TABLE events IS 'One row for each thing that somebody did. Write to it with plain SQL: it counts at commit.';
+COMMENT ON COLUMN events.user_id IS 'NULL for a guest, whose basket still says what goes together.';
+COMMENT ON COLUMN events.amount IS 'How many, such as a quantity or plays. Below 0 it is a return.';
+
+CREATE TABLE event_kinds (
+    kind text PRIMARY KEY,
+    weight float8 CONSTRAINT weight_is_within_a_million CHECK (weight BETWEEN -1e6 AND 1e6),
+    uses_up boolean NOT NULL DEFAULT true,
+    is_return boolean NOT NULL DEFAULT false
+);
+INSERT INTO event_kinds
+SELECT unnest(string_to_array(names, ' ')), weight, uses_up, is_return FROM (VALUES
+    ('purchase purchased purchases buy bought order ordered transaction sale paid conversion', 1, true, false),
+    ('like liked upvote thumbs_up love', 1, true, false),
+    ('play played listen listened watch watched read download install stream', 1, true, false),
+    ('cart add_to_cart added_to_cart add_cart cart_add basket add_to_basket add_to_bag', 0.5, false, false),
+    ('checkout begin_checkout wishlist add_to_wishlist fav favorite favourite save bookmark share', 0.5, false, false),
+    ('view viewed views page_view pv view_item item_view product_view detail_view visit', 0.1, false, false),
+    ('click clicked clicks select_item', 0.1, false, false),
+    ('impression skip remove_from_cart removed_from_cart cart_remove', 0, false, false),
+    ('dislike disliked downvote thumbs_down hide not_interested', -1, true, false),
+    ('return returned returns refund refunded cancel cancelled canceled cancellation unlike', -1, true, true)
+) usual(names, weight, uses_up, is_return);
+COMMENT ON TABLE event_kinds IS 'What each kind of event means. It is yours to edit, and an edit counts at commit.';
+COMMENT ON COLUMN event_kinds.weight IS 'Below 0 for a dislike or a return. NULL: unknown, and counted as 0.1.';
+COMMENT ON COLUMN event_kinds.uses_up IS 'After such an event the item is listed only as a repeat.';
+COMMENT ON COLUMN event_kinds.is_return IS 'It takes back its amount, where a dislike takes back everything.';
+
+CREATE TABLE uncounted (user_id user_key, item_id item_key NOT NULL, kind text NOT NULL);
+ALTER TABLE uncounted REPLICA IDENTITY FULL;
+CREATE INDEX uncounted_by_user ON uncounted (user_id);
+COMMENT ON TABLE uncounted IS 'Pairs whose events met a lock. The next refresh counts them.';
+
+CREATE TABLE basket_lists (
+    item_id item_key PRIMARY KEY,
+    neighbor_ids item_key[] NOT NULL,
+    similarities real[] NOT NULL,
+    supports int[] NOT NULL
+);
+COMMENT ON TABLE basket_lists IS 'What shares baskets with each item, best first. Read it as item_companions.';
+
+CREATE TYPE basket AS (item_ids item_key[], ratings float8[], times timestamptz[]);
+CREATE TYPE profile AS (liked sources, recent sources, again sources, barred item_key[]);
+"""
+
+
+def id_check(role: str) -> str:
+    """As in `ratings`."""
+    id_type = f"SELECT typbasetype::regtype::text FROM pg_type WHERE oid = '{role}_key'::regtype"
+    if op.get_bind().exec_driver_sql(id_type).scalar() != "text":
+        return ""
+    return f"CONSTRAINT {role}_id_has_1_to_1000_bytes CHECK (octet_length({role}_id) BETWEEN 1 AND 1000)"
+
 
 def upgrade() -> None:
     op.get_bind().exec_driver_sql(HOLD_FOLLOWED_WRITES)
     op.get_bind().exec_driver_sql(TABLES)
+    op.get_bind().exec_driver_sql(EVENTS.format(user_check=id_check("user"), item_check=id_check("item")))
 
 
 def downgrade() -> None:
     """Only ever on the way to dropping everything."""
-    op.execute("DROP TABLE next_lists, clock, standouts, last_failure; DROP TYPE sources, list_filters")
+    op.execute(
+        """
+        DROP TABLE next_lists, clock, standouts, last_failure, events, event_kinds, uncounted, basket_lists;
+        DROP TYPE profile, basket, sources, list_filters;
+        """
+    )

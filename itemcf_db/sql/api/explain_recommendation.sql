@@ -9,9 +9,7 @@ SET jit = off
 AS $$
 DECLARE
     model {schema}.model := {schema}._model();
-    history record := {schema}._liked(model, user_id, NULL, NULL);
-    liked {schema}.sources := history.sources;
-    recent {schema}.sources := {schema}._recent(model, user_id, NULL, NULL, false);
+    profile {schema}.profile := {schema}._profile(model, user_id, NULL, false, repeats => 'allow');
     target ALIAS FOR item_id;
     term {schema}.contribution;
     personal float8 := 0;
@@ -23,7 +21,7 @@ BEGIN
                (SELECT r.rating FROM {schema}.ratings r
                 WHERE r.user_id = explain_recommendation.user_id AND r.item_id = t.item_id),
                t.weight::float8
-        FROM {schema}._score_terms(liked, recent, model.score_budget) t
+        FROM {schema}._score_terms(profile.liked, profile.recent, profile.again, model.score_budget) t
         WHERE t.neighbor_id = target
         ORDER BY 2 DESC, 1
     LOOP
@@ -38,7 +36,7 @@ BEGIN
     ELSIF personal > 0 AND lift <> 1 THEN
         RETURN NEXT (NULL, (lift - 1) * personal, 'lift', NULL, lift)::{schema}.contribution;
     END IF;
-    IF trend > 0 AND (personal > 0 OR target <> ALL ({schema}._shunned(model, user_id, NULL, NULL))) THEN
+    IF trend > 0 AND (personal > 0 OR target <> ALL ({schema}._shunned(model, user_id, NULL))) THEN
         RETURN NEXT (NULL, trend, 'trend', NULL, NULL)::{schema}.contribution;
     END IF;
 END

@@ -1,14 +1,16 @@
 CREATE OR REPLACE FUNCTION {schema}.recommend(
     user_id {schema}.user_key, n int DEFAULT 10,
     include {schema}.item_key[] DEFAULT NULL, exclude {schema}.item_key[] DEFAULT NULL, tags text[] DEFAULT NULL,
-    max_per_cluster int DEFAULT NULL, fill boolean DEFAULT true, rank_by text DEFAULT 'relevance'
+    max_per_cluster int DEFAULT NULL, fill boolean DEFAULT true, rank_by text DEFAULT 'relevance',
+    repeats text DEFAULT 'never', basket {schema}.item_key[] DEFAULT NULL
 )
 RETURNS SETOF {schema}.recommendation
 LANGUAGE sql STABLE PARALLEL SAFE
 AS $$
     SELECT * FROM {schema}._recommend(
-        user_id, NULL, NULL, false, (n, include, exclude, tags, max_per_cluster)::{schema}.list_filters, fill, rank_by)
+        user_id, basket, NULL, false, (n, include, exclude, tags, max_per_cluster)::{schema}.list_filters,
+        fill, rank_by, repeats)
 $$;
 
 COMMENT ON FUNCTION {schema}.recommend IS
-    'The n best items that this user has not rated. Filters apply before the limit.';
+    'The n best items for this user: new ones, unless repeats is allow or only. Filters apply before the limit.';

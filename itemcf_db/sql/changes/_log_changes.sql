@@ -7,11 +7,8 @@ SET search_path = pg_catalog, pg_temp
 SET jit = off
 AS $$
 DECLARE
-    log_limit CONSTANT int := 50000;
-    fold_every CONSTANT int := 10000;
+    log_limit CONSTANT int := {schema}._log_limit();
     changed bigint;
-    first_id bigint;
-    last_id bigint;
     users {schema}.user_key[];
     items {schema}.item_key[];
     old_ratings float8[];
@@ -39,24 +36,10 @@ BEGIN
         SELECT (SELECT count(*) FROM pairs), array_agg(user_id), array_agg(item_id), array_agg(rating), array_agg(rated_at)
         INTO changed, users, items, old_ratings, old_times FROM (SELECT * FROM pairs LIMIT log_limit) listed;
     ELSE
-        SELECT greatest(1, (SELECT sum(s.ratings) FROM {schema}.item_stats s)) INTO changed;
-    END IF;
-
-    IF changed = 0 THEN
-        RETURN NULL;
-    ELSIF changed > log_limit OR TG_OP = 'TRUNCATE' THEN
-        INSERT INTO {schema}.changes (ratings) VALUES (changed);
+        INSERT INTO {schema}.changes (ratings) SELECT greatest(1, sum(s.ratings)) FROM {schema}.item_stats s;
         RETURN NULL;
     END IF;
-    WITH logged AS (
-        INSERT INTO {schema}.changes (user_id, item_id, old_rating, old_rated_at)
-        SELECT unnest(users), unnest(items), unnest(old_ratings), unnest(old_times) RETURNING change_id
-    )
-    SELECT min(change_id), max(change_id) INTO first_id, last_id FROM logged;
-    -- Reading the log is slow while an old snapshot keeps its dead rows, so only one writer in many looks.
-    IF last_id / fold_every > (first_id - 1) / fold_every THEN
-        PERFORM {schema}._fold_changes(log_limit);
-    END IF;
+    PERFORM {schema}._note_changes(changed, users, items, old_ratings, old_times);
     RETURN NULL;
 END
 $$;

@@ -1,9 +1,13 @@
--- What someone has rated: a stored user's current ratings, or a basket. The other is NULL.
-CREATE OR REPLACE FUNCTION {schema}._history(rater {schema}.user_key, basket {schema}.item_key[], basket_ratings float8[])
+-- What someone has rated: a stored user's current ratings, a basket, or both. An item in both counts as in the basket.
+CREATE OR REPLACE FUNCTION {schema}._history(
+    rater {schema}.user_key, basket {schema}.item_key[], basket_ratings float8[], basket_times timestamptz[] DEFAULT NULL
+)
 RETURNS TABLE (item_id {schema}.item_key, rating float8, rated_at timestamptz, place int)
 LANGUAGE sql STABLE PARALLEL SAFE
 AS $$
-    SELECT r.item_id, r.rating, r.rated_at, NULL::int FROM {schema}.ratings r WHERE r.user_id = rater
+    SELECT r.item_id, r.rating, r.rated_at, NULL::int FROM {schema}.ratings r
+    WHERE r.user_id = rater AND (basket IS NULL OR r.item_id <> ALL (basket))
     UNION ALL
-    SELECT unnest(basket), unnest(basket_ratings), NULL, generate_series(1, cardinality(basket)) WHERE basket IS NOT NULL
+    SELECT unnest(basket), unnest(basket_ratings), unnest(basket_times), generate_series(1, cardinality(basket))
+    WHERE basket IS NOT NULL
 $$;

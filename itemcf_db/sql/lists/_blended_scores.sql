@@ -1,13 +1,14 @@
 -- Personal scores with lift and trend blended in. At least the best `depth` are there.
 -- Most are never looked up: only a standout passes the bounds on lift and trend, so the rest cannot reach the bar.
 CREATE OR REPLACE FUNCTION {schema}._blended_scores(
-    model {schema}.model, liked {schema}.sources, recent {schema}.sources, filters {schema}.list_filters, depth int
+    model {schema}.model, liked {schema}.sources, recent {schema}.sources, again {schema}.sources,
+    filters {schema}.list_filters, depth int
 )
 RETURNS TABLE (id {schema}.item_key, score float8)
 LANGUAGE sql STABLE PARALLEL SAFE
 AS $$
     WITH summed AS (
-        SELECT * FROM {schema}._personal_scores(model, liked, recent, filters)
+        SELECT * FROM {schema}._personal_scores(model, liked, recent, again, filters)
     ), bar AS (
         SELECT whole.score
         FROM (SELECT * FROM summed ORDER BY personal DESC LIMIT 3::bigint * depth) likely,

@@ -3,5 +3,6 @@ CREATE OR REPLACE FUNCTION {schema}._is_like(model {schema}.model, rating float8
 RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 AS $$
-    SELECT model.feedback = 'implicit' OR rating > model.preference_low OR rating >= model.preference_high
+    SELECT CASE WHEN model.feedback = 'implicit' THEN rating > 0
+                ELSE rating > model.preference_low OR rating >= model.preference_high END
 $$;

@@ -1,7 +1,7 @@
 -- Someone's latest 8 likes, and how much each counts: 0.6 times as much for each place back.
 -- Ratings with equal times have no order, so they share the places that they span. So does a basket, unless in_order.
 CREATE OR REPLACE FUNCTION {schema}._recent(
-    model {schema}.model, rater {schema}.user_key, basket {schema}.item_key[], basket_ratings float8[], in_order boolean
+    model {schema}.model, rater {schema}.user_key, basket {schema}.basket, in_order boolean
 )
 RETURNS {schema}.sources
 LANGUAGE plpgsql STABLE PARALLEL SAFE
@@ -25,7 +25,7 @@ BEGIN
             FROM (SELECT h.item_id, {schema}._preference(model, h.rating) AS preference,
                          {schema}._event_time(h.rated_at, (SELECT {schema}._end_of_time())) AS moment,
                          CASE WHEN in_order THEN h.place END AS place
-                  FROM {schema}._history(rater, basket, basket_ratings) h
+                  FROM {schema}._history(rater, basket.item_ids, basket.ratings, basket.times) h
                   WHERE {schema}._is_like(model, h.rating)
                   ORDER BY moment DESC, place DESC FETCH FIRST (places) ROWS WITH TIES) latest
             WINDOW latest_first AS (ORDER BY moment DESC, place DESC)

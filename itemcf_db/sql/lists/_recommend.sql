@@ -1,7 +1,7 @@
 -- A list: the best candidates that pass the filters, and then the fill.
 CREATE OR REPLACE FUNCTION {schema}._recommend(
-    rater {schema}.user_key, basket {schema}.item_key[], basket_ratings float8[], in_order boolean,
-    filters {schema}.list_filters, fill boolean, rank_by text
+    rater {schema}.user_key, item_ids {schema}.item_key[], ratings float8[], in_order boolean,
+    filters {schema}.list_filters, fill boolean, rank_by text, repeats text
 )
 RETURNS SETOF {schema}.recommendation
 LANGUAGE plpgsql STABLE PARALLEL SAFE COST 50000 ROWS 10
@@ -14,31 +14,33 @@ SET jit = off
 AS $$
 DECLARE
     model {schema}.model := {schema}._model(needs_ratings => rank_by = 'rating');
-    history record := {schema}._liked(model, rater, basket, basket_ratings);
-    liked {schema}.sources := history.sources;
+    basket {schema}.basket := {schema}._as_basket(model, item_ids, ratings);
+    profile {schema}.profile := {schema}._profile(model, rater, basket, in_order, repeats);
+    own {schema}.item_key[] := (profile.again).item_ids;
     depth int := {schema}._depth(filters);
     tried int;
-    recent {schema}.sources;
     terms record;
     candidates refcursor;
     picks {schema}.recommendation[];
 BEGIN
-    filters.exclude := array_remove(filters.exclude, NULL) || history.rated;
+    filters.exclude := array_remove(filters.exclude || item_ids, NULL) || profile.barred;
+    IF repeats = 'only' THEN
+        filters.include := ARRAY(SELECT unnest(own) INTERSECT SELECT unnest(coalesce(filters.include, own)));
+    END IF;
     IF rank_by = 'relevance' THEN
-        recent := {schema}._recent(model, rater, basket, basket_ratings, in_order);
         -- Where filters may turn candidates down, a few times n are usually enough. Only if not are all scored.
         FOREACH tried IN ARRAY CASE WHEN depth IS NULL THEN ARRAY[4 * least(filters.n, 100000000), NULL]
                                     ELSE ARRAY[depth] END LOOP
-            candidates := {schema}._candidates(model, liked, recent, filters, tried);
+            candidates := {schema}._candidates(model, profile.liked, profile.recent, profile.again, filters, tried);
             picks := {schema}._take(candidates, filters, depth IS NULL);
             EXIT WHEN cardinality(picks) = filters.n;
         END LOOP;
     ELSIF rank_by = 'rating' THEN
-        terms := {schema}._user_terms(model, rater, basket, basket_ratings);
+        terms := {schema}._user_terms(model, rater, basket.item_ids, basket.ratings);
         OPEN candidates NO SCROLL FOR
         SELECT s.item_id, p.rating, p.source
         FROM {schema}.item_stats s, {schema}._if_allowed(s.item_id, filters),
-             {schema}._prediction(model, rater, basket, basket_ratings, terms.baseline, terms.center, s.item_id) p
+             {schema}._prediction(model, rater, basket.item_ids, basket.ratings, terms.baseline, terms.center, s.item_id) p
         WHERE fill IS NOT FALSE OR p.neighbors > 0
         ORDER BY p.unclipped DESC, s.item_id LIMIT depth;
         picks := {schema}._take(candidates, filters, depth IS NULL);
@@ -47,9 +49,10 @@ BEGIN
             MESSAGE = format('rank_by must be relevance or rating, not %L.', rank_by);
     END IF;
 
-    IF rank_by = 'relevance' AND fill IS NOT FALSE AND {schema}._needs_fill(model, picks, filters.n) THEN
-        picks := {schema}._fill(model, picks, {schema}._shunned(model, rater, basket, basket_ratings), filters);
+    IF rank_by = 'relevance' AND (fill IS NOT FALSE OR repeats = 'only') AND {schema}._needs_fill(model, picks, filters.n) THEN
+        picks := {schema}._fill(model, picks, {schema}._shunned(model, rater, basket), filters);
     END IF;
-    RETURN QUERY SELECT * FROM unnest(picks);
+    RETURN QUERY
+    SELECT p.rank, p.item_id, p.score, CASE WHEN p.item_id = ANY (own) THEN 'again' ELSE p.source END FROM unnest(picks) p;
 END
 $$;

@@ -3,6 +3,8 @@ CREATE OR REPLACE FUNCTION {schema}._whole_score(model {schema}.model, item {sch
 RETURNS TABLE (score float8)
 LANGUAGE sql STABLE PARALLEL SAFE
 AS $$
-    SELECT (SELECT {schema}._lift(model, s.trend, s.popularity) * personal + {schema}._trend_score(model, s.trend)
-            FROM {schema}.item_stats s WHERE s.item_id = item)
+    SELECT coalesce(
+        (SELECT {schema}._lift(model, s.trend, s.popularity) * personal + {schema}._trend_score(model, s.trend)
+         FROM {schema}.item_stats s WHERE s.item_id = item),
+        personal)  -- someone's own item may be newer than the model
 $$;

@@ -13,9 +13,9 @@ DECLARE
 BEGIN
     SELECT cached.mean, cached.bias INTO mean, bias
     FROM {schema}.user_stats cached
-    WHERE cached.user_id = rater
+    WHERE cached.user_id = rater AND basket IS NULL
       AND NOT EXISTS (SELECT FROM {schema}.changes c WHERE c.user_id = rater)
-      AND NOT EXISTS (SELECT FROM {schema}.changes c WHERE c.user_id IS NULL);
+      AND NOT EXISTS (SELECT FROM {schema}.changes c WHERE c.user_id IS NULL AND c.item_id IS NULL);
     IF NOT FOUND THEN
         SELECT coalesce(avg(h.rating), model.global_mean),
                coalesce(sum(h.rating - model.global_mean - coalesce(

@@ -28,6 +28,8 @@ PACK = {
     "text": r"string_agg(textsend({}), E'\\x00')",
     "bool": "string_agg(boolsend({}), '')",
     "int32": "string_agg(int4send({}), '')",
+    "int64": "string_agg(int8send({}), '')",
+    "time": "string_agg(timestamptz_send({}), '')",
     "float32": "string_agg(float4send({}), '')",
     "float64": "string_agg(float8send({}), '')",
 }

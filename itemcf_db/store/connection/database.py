@@ -53,6 +53,11 @@ class Database:
         except ConnectionLost:
             return self._fetch(statement, parameters)
 
+    def fetch_once(self, statement: sqlalchemy.Executable, parameters: Mapping[str, Any]) -> Sequence[Any]:
+        """For a statement that must not be repeated. It is sent on a connection that has just answered."""
+        with self.session() as session:
+            return session.execute(statement, parameters).all()
+
     @contextmanager
     def session(self) -> Iterator[Session]:
         self.fetch(PING)  # so that the job gets a live connection

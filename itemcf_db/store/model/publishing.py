@@ -44,7 +44,7 @@ class Publisher:
         for table in ("item_stats", "item_clusters"):
             self._delete(table, "item", self.item_ids.filter(patch.altered))
         self._delete("user_stats", "user", touched_users)
-        self._write(patch, patch.altered & (patch.items.ratings > 0))
+        self._write(patch, patch.altered & patch.items.is_present)
 
     def _write(self, model: Model, which_items: Array) -> None:
         id_oid = self.session.one(SQL["item_key_oid"])

@@ -16,4 +16,5 @@ SELECT coalesce(sum(ratings), 0) FROM {schema}.user_stats WHERE user_id = ANY ($
 SELECT string_agg(float8send(lowest), ''), string_agg(float8send(highest), '') FROM {schema}.user_stats;
 
 -- name: items_with_neighbors
-SELECT greatest((SELECT count(*) FROM {schema}.similarity_lists), (SELECT count(*) FROM {schema}.weight_lists));
+SELECT greatest((SELECT count(*) FROM {schema}.similarity_lists), (SELECT count(*) FROM {schema}.weight_lists),
+                (SELECT count(*) FROM {schema}.basket_lists));

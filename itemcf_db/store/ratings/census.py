@@ -33,11 +33,11 @@ def estimated_ratings(session: Session) -> float:
 
 
 def is_in_use(session: Session) -> bool:
-    """Whether there are ratings or a model."""
+    """Whether there are ratings, events or a model."""
     with session.glance():
         return bool(session.one(SQL["is_in_use"]))
 
 
-def has_more_than_events(session: Session) -> bool:
-    """Judged on a sample: an event is a rating of 1."""
-    return bool(session.one(SQL["has_more_than_events"]))
+def has_stars(session: Session) -> bool:
+    """Whether the ratings are opinions on a scale, and not counts of events."""
+    return bool(session.one(SQL["has_stars"]))

@@ -17,7 +17,8 @@ FROM {schema}.ratings;
 SELECT greatest(reltuples, 0) FROM pg_class WHERE oid = $1::regclass;
 
 -- name: is_in_use
-SELECT EXISTS (SELECT FROM {schema}.ratings) OR EXISTS (SELECT FROM {schema}.model);
+SELECT EXISTS (SELECT FROM {schema}.ratings) OR EXISTS (SELECT FROM {schema}.model)
+    OR EXISTS (SELECT FROM {schema}.events);
 
--- name: has_more_than_events
-SELECT EXISTS (SELECT FROM (SELECT rating FROM {schema}.ratings LIMIT 1000) few WHERE rating <> 1);
+-- name: has_stars
+SELECT {schema}._has_stars();

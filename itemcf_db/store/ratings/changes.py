@@ -34,7 +34,7 @@ class Pending:
 
     @property
     def has_bulk_change(self) -> bool:
-        return any(row.user_id is None for row in self.rows)
+        return any(row.user_id is None and row.item_id is None for row in self.rows)
 
     @property
     def has_forgetting(self) -> bool:

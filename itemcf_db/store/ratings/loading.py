@@ -8,11 +8,10 @@ import pyarrow.compute as pc
 from psycopg import sql
 
 from itemcf_db.arrays import POSTGRES_EPOCH
-from itemcf_db.store import upkeep
+from itemcf_db.store import first_load, upkeep
 from itemcf_db.store.connection import binary, sql_files
 from itemcf_db.store.connection.database import Database
 from itemcf_db.store.connection.session import Session
-from itemcf_db.store.ratings import first_load
 
 SQL = sql_files.beside(__file__)
 COLUMNS = ("user_id", "item_id", "rating", "rated_at")
@@ -21,18 +20,21 @@ INCOMING = sql.Identifier("pg_temp", "itemcf_incoming")
 
 def write_ratings(database: Database, batches: Iterable[pa.RecordBatch], rows: int) -> int:
     """`batches` holds one row per pair, sorted. Returns the number of rows added or changed."""
-    encoded, ratings = _rating_fields(batches), sql.Identifier(database.schema, "ratings")
     with database.transaction() as session:
-        written = first_load.fill(
-            session, rows, lambda: binary.copy_in(session, ratings, COLUMNS, encoded, freeze=True)
-        )
+        written = first_load.fill(session, [database.tables.ratings], rows, lambda: copy_frozen(session, batches))
         frozen = written is not None
         if written is None:
             session.run(SQL["stage_ratings"])
-            binary.copy_in(session, INCOMING, COLUMNS, encoded)
+            binary.copy_in(session, INCOMING, COLUMNS, _rating_fields(batches))
             written = merge_ratings(session, INCOMING)
     upkeep.after_loading_ratings(database, written, frozen=frozen)
     return written
+
+
+def copy_frozen(session: Session, batches: Iterable[pa.RecordBatch]) -> int:
+    """Only as a first load."""
+    ratings = sql.Identifier(session.schema, "ratings")
+    return binary.copy_in(session, ratings, COLUMNS, _rating_fields(batches), freeze=True)
 
 
 def insert_ratings(session: Session, source: sql.Composable) -> int:

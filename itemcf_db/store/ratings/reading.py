@@ -1,6 +1,6 @@
 """Reads ratings into arrays: all of them, some users' or some items'."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -23,6 +23,13 @@ class Snapshot(NamedTuple):
     user_ids: pa.Array
     item_ids: pa.Array
     ratings: Ratings
+
+    def among(self, item_ids: pa.Array) -> "Snapshot":
+        """With the items numbered as in `item_ids`, which holds them all."""
+        if item_ids.equals(self.item_ids):
+            return self
+        items = binary.places(self.item_ids, item_ids)[self.ratings.items]
+        return Snapshot(self.user_ids, item_ids, replace(self.ratings, items=items, item_count=len(item_ids)))
 
 
 class _Part(NamedTuple):

@@ -15,6 +15,7 @@ from itemcf_db.store.schema import shape
 from itemcf_db.store.schema.definitions import definitions
 
 SQL = sql_files.beside(__file__)
+WRITTEN_LIKE_RATINGS = ("events", "event_kinds")
 log = logging.getLogger("itemcf_db")
 
 
@@ -73,6 +74,8 @@ def _intended(made: Object, before: list[Object]) -> list[Privilege]:
     earlier = {old.name: old.privileges for old in before}
     if made.name in earlier:
         return earlier[made.name]
+    if made.name in WRITTEN_LIKE_RATINGS:
+        return earlier.get("ratings", [])
     if made.kind == "table":
         return [privilege for privilege in earlier.get("ratings", []) if privilege.name == "SELECT"]
     # An ordinary function runs with its caller's rights, so it opens nothing.

@@ -41,7 +41,7 @@ GRANT USAGE ON SCHEMA {schema} TO {role};
 GRANT SELECT ON {tables} TO {role};
 
 -- name: grant_write
-GRANT INSERT, UPDATE, DELETE ON {schema}.ratings, {schema}.items TO {role};
+GRANT INSERT, UPDATE, DELETE ON {schema}.ratings, {schema}.items, {schema}.events, {schema}.event_kinds TO {role};
 GRANT EXECUTE ON FUNCTION {schema}._forget_user TO {role};
 
 -- name: grant

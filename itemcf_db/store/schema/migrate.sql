@@ -15,11 +15,14 @@ DROP SCHEMA {schema};
 SELECT relname FROM pg_class WHERE relnamespace = to_regnamespace(quote_ident($1)) AND relkind ~ '[rvmp]' ORDER BY 1;
 
 -- name: set_items_aside
-LOCK {schema}.items, {schema}.ratings;
+LOCK {schema}.items, {schema}.ratings, {schema}.events;
+CREATE TEMP TABLE itemcf_kept_kinds ON COMMIT DROP AS TABLE {schema}.event_kinds;
 CREATE TEMP TABLE itemcf_kept ON COMMIT DROP AS SELECT item_id::text, title, tags, available FROM {schema}.items;
 
 -- name: put_items_back
 INSERT INTO {schema}.items SELECT item_id::{schema}.item_key, title, tags, available FROM pg_temp.itemcf_kept;
+DELETE FROM {schema}.event_kinds;
+INSERT INTO {schema}.event_kinds TABLE pg_temp.itemcf_kept_kinds;
 
 -- name: declare_scale
 -- NOT VALID: ratings that are already off the scale stay stored, and the table is not read under the lock.

@@ -23,6 +23,8 @@ class Shape:
     guessed: bool = False
     """Made by `load-items`, so the first ratings may still choose the id types."""
     revision: str | None = None
+    counts_events: bool = False
+    """The ratings are counted from the events."""
 
     @property
     def id_types(self) -> dict[str, IdType]:
@@ -55,8 +57,8 @@ def read(session: Session) -> Shape | None:
     if revision is None:
         return None
     with session.glance():
-        user_type, item_type, low, high, guessed = session.run(SQL["shape"]).fetchall()[0]
-    return Shape(user_type, item_type, None if low is None else (low, high), guessed, revision)
+        user_type, item_type, low, high, guessed, counts_events = session.run(SQL["shape"]).fetchall()[0]
+    return Shape(user_type, item_type, None if low is None else (low, high), guessed, revision, counts_events)
 
 
 def read_revision(session: Session) -> str | None:

@@ -1,0 +1,43 @@
+"""Whether a table is a log of events, and which of its columns hold their kinds, amounts and baskets."""
+
+import re
+
+from itemcf_db.inputs import vocabulary as usual
+from itemcf_db.inputs.vocabulary import mostly
+
+LARGEST_RATING = 100
+
+
+def holds_kinds(values: list[str]) -> bool:
+    """Likes and dislikes alone are ratings."""
+    return mostly(values, usual.KIND_WORD) and not all(re.fullmatch(usual.OPINION, value) for value in values)
+
+
+def by_name(plain: list[str], columns: list[list[str]], left: list[int], open_roles: list[str]) -> dict[str, int]:
+    """`left` holds the columns that have no role yet."""
+
+    def named(names: list[str]) -> list[int]:
+        return [at for name in names for at in left if plain[at] == name]
+
+    kinds = named(usual.KIND)
+    kinds += [at for at in named(usual.MAYBE_KIND) if any(re.fullmatch(usual.KIND_WORD, v) for v in columns[at])]
+    kinds += [at for at in left if holds_kinds(columns[at]) and not re.search(usual.NEVER_KINDS, plain[at])]
+    found = {"kind": kinds, "amount": named(usual.AMOUNT), "basket": named(usual.BASKET)}
+    return {role: places[0] for role, places in found.items() if places and role in open_roles}
+
+
+def is_amount(name: str, values: list[str], *, beside_kinds: bool) -> bool:
+    """For a column that could be the rating, by a name such as `weight`."""
+    are_counts = all(re.fullmatch(r"-?\d+(\.0)?", value) for value in values) and any(
+        float(value) > LARGEST_RATING for value in values
+    )
+    return name in usual.RATING_OR_AMOUNT and (beside_kinds or are_counts)
+
+
+def are_totals(columns: dict[str, str]) -> bool:
+    """Whether the rows are counts so far, such as plays, with nothing to tell one occasion from another."""
+    return columns.keys() == {"user", "item", "amount"} and usual.plain_name(columns["amount"]) in usual.TOTAL
+
+
+def is_judged_by_values(name: str) -> bool:
+    return usual.plain_name(name) in (*usual.MAYBE_KIND, *usual.RATING_OR_AMOUNT)

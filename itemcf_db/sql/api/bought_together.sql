@@ -1,0 +1,42 @@
+CREATE OR REPLACE FUNCTION {schema}.bought_together(
+    item_ids {schema}.item_key[], n int DEFAULT 10,
+    include {schema}.item_key[] DEFAULT NULL, exclude {schema}.item_key[] DEFAULT NULL, tags text[] DEFAULT NULL,
+    max_per_cluster int DEFAULT NULL, fill boolean DEFAULT true
+)
+RETURNS SETOF {schema}.recommendation
+LANGUAGE plpgsql STABLE PARALLEL SAFE COST 10000 ROWS 10
+SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_generic_plan
+SET enable_seqscan = off
+SET enable_bitmapscan = off
+SET enable_mergejoin = off
+SET jit = off
+AS $$
+DECLARE
+    model {schema}.model := {schema}._model();
+    filters {schema}.list_filters := (n, include, array_remove(exclude || item_ids, NULL), tags, max_per_cluster);
+    depth int := {schema}._depth(filters);
+    candidates refcursor;
+    picks {schema}.recommendation[];
+BEGIN
+    IF NOT EXISTS (SELECT FROM {schema}.basket_lists list WHERE list.item_id = ANY (item_ids)) THEN
+        RETURN QUERY SELECT * FROM {schema}._recommend(NULL, item_ids, NULL, false, filters, fill, 'relevance', 'never');
+        RETURN;
+    END IF;
+    OPEN candidates NO SCROLL FOR
+    SELECT sums.id, sums.score, 'baskets'
+    FROM (SELECT companion.id, sum(companion.similarity::float8) AS score
+          FROM {schema}.basket_lists list, unnest(list.neighbor_ids, list.similarities) companion(id, similarity)
+          WHERE list.item_id = ANY (item_ids) GROUP BY companion.id OFFSET 0) sums, {schema}._if_allowed(sums.id, filters)
+    ORDER BY sums.score DESC, sums.id LIMIT depth;
+    picks := {schema}._take(candidates, filters, depth IS NULL);
+    IF fill IS NOT FALSE AND cardinality(picks) < n THEN
+        model.trend_weight := 0;
+        picks := {schema}._fill(model, picks, ARRAY[]::{schema}.item_key[], filters);
+    END IF;
+    RETURN QUERY SELECT * FROM unnest(picks);
+END
+$$;
+
+COMMENT ON FUNCTION {schema}.bought_together IS
+    'What is often in one basket with these items. For items that were in no basket, it is recommend_for().';

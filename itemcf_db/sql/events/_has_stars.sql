@@ -1,0 +1,18 @@
+-- Whether `ratings` holds opinions on a scale, to which no count of events can be added. The first event settles it.
+CREATE OR REPLACE FUNCTION {schema}._has_stars()
+RETURNS boolean
+LANGUAGE plpgsql STABLE
+AS $$
+DECLARE
+    setup {schema}.setup := (SELECT s FROM {schema}.setup s WHERE s.only_row);
+BEGIN
+    IF setup.counts_events IS NOT NULL THEN
+        RETURN NOT setup.counts_events;
+    ELSIF setup.low IS NOT NULL THEN
+        RETURN true;
+    ELSIF EXISTS (SELECT FROM {schema}.model m WHERE m.requested ->> 'feedback' = 'implicit') THEN
+        RETURN false;
+    END IF;
+    RETURN EXISTS (SELECT FROM (SELECT r.rating FROM {schema}.ratings r LIMIT 10000) few WHERE few.rating <> 1);
+END
+$$;

@@ -1,0 +1,1 @@
+"""The log of events: writing it, counting it into ratings, and reading it."""

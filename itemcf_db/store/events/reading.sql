@@ -1,0 +1,32 @@
+-- name: has_purchases
+SELECT NOT EXISTS (SELECT FROM {schema}.events)
+    OR EXISTS (SELECT FROM {schema}.events WHERE amount > 0 AND kind = ANY (ARRAY(SELECT {schema}._taken_kinds(true))));
+
+-- name: pages
+SELECT pg_relation_size($1) / current_setting('block_size')::int;
+
+-- name: in_pages
+SELECT * FROM {schema}.events WHERE ctid >= $1::tid AND ctid < $2::tid;
+
+-- name: with_items
+-- The events of everybody who took one of the items, and of the guests' baskets that held one.
+WITH buyers AS (
+    SELECT user_id FROM {schema}.ratings WHERE item_id = ANY ($1::{schema}.item_key[]) AND $2
+    UNION  -- beside stars a purchase may have no rating, so there is no index to go by
+    SELECT user_id FROM {schema}.events WHERE item_id = ANY ($1::{schema}.item_key[]) AND NOT $2
+), baskets AS (
+    SELECT DISTINCT basket_id FROM {schema}.events WHERE user_id IS NULL AND item_id = ANY ($1::{schema}.item_key[])
+)
+SELECT * FROM {schema}.events WHERE user_id = ANY (ARRAY(TABLE buyers))
+UNION ALL
+SELECT * FROM {schema}.events WHERE user_id IS NULL AND basket_id = ANY (ARRAY(TABLE baskets));
+
+-- name: is_taken
+amount > 0 AND kind = ANY (ARRAY(SELECT {schema}._taken_kinds({has_purchases})));
+
+-- name: packed
+SELECT {packs}
+FROM (SELECT user_id, item_id, kind, amount, user_id IS NULL AS is_guest,
+             {schema}._event_time(happened_at, (SELECT {schema}._end_of_time())) AS time,
+             coalesce(hashtextextended(basket_id, 0), 0) AS basket
+      FROM ({rows}) events WHERE {wanted}) wanted;

@@ -1,0 +1,68 @@
+"""Loads ratings or events from a query on the same database. The rows never leave the server."""
+
+from typing import NamedTuple
+
+from psycopg import sql
+
+from itemcf_db.errors import ItemCFError
+from itemcf_db.ids import MOST_KINDS
+from itemcf_db.store import first_load, upkeep
+from itemcf_db.store.connection import sql_files
+from itemcf_db.store.connection.database import Database
+from itemcf_db.store.connection.session import Session
+from itemcf_db.store.events import loading as events
+from itemcf_db.store.events.tally import EventTally
+from itemcf_db.store.ratings import loading as ratings
+from itemcf_db.store.sources.parsing import SETTINGS, Parser
+
+SQL = sql_files.beside(__file__)
+
+
+class Loaded(NamedTuple):
+    usable: int
+    written: int
+    skipped: int
+    events: EventTally
+
+
+def load_query(database: Database, parser: Parser, *, are_totals: bool, skip_bad: bool, dry_run: bool) -> Loaded:
+    with database.transaction() as session:
+        session.run(SETTINGS)
+        taken = ", ".join(map(parser.column, parser.roles))
+        session.run(
+            SQL["stage"], source=sql.SQL(parser.source()), parsed=sql.SQL(parser.as_events), taken=sql.SQL(taken)
+        )
+        usable, bad = session.run(SQL["tally"]).fetchall()[0]
+        if bad and not skip_bad:
+            raise _refusal(session, bad, parser)
+        tally = EventTally.of([] if parser.has_ratings else session.run(SQL["tally_events"], MOST_KINDS + 1).fetchall())
+        if dry_run:
+            return Loaded(usable, 0, bad, tally)
+        if parser.has_ratings:
+            written = _write_ratings(session, usable)
+        else:
+            manifest = events.Manifest(kinds=tally.kinds, are_totals=are_totals)
+            written = events.write_selected(session, sql.SQL(SQL["events"]), manifest)
+    if parser.has_ratings:
+        upkeep.after_loading_ratings(database, written)
+    else:
+        events.finish(database, written)
+    return Loaded(usable, written, bad, tally)
+
+
+def _write_ratings(session: Session, rows: int) -> int:
+    latest = sql.SQL(SQL["latest"])
+    written = first_load.fill(session, [session.tables.ratings], rows, lambda: ratings.insert_ratings(session, latest))
+    return ratings.merge_ratings(session, latest) if written is None else written
+
+
+def _refusal(session: Session, count: int, parser: Parser) -> ItemCFError:
+    place, shown = session.run(SQL["first_bad"]).fetchall()[0]
+    value = (
+        "a rating that is not a number on the scale" if parser.has_ratings else "no kind, an amount that is no number"
+    )
+    return ItemCFError(
+        f"Row {place} of the query, {shown:.200}, has an id that is empty or does not fit (user ids are "
+        f"{parser.shape.user_type}, item ids {parser.shape.item_type}), {value}, or a time that cannot be read. "
+        f"There are {count:,} such rows, and nothing was written. Filter them out, or pass --skip-bad."
+    )

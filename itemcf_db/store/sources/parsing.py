@@ -1,0 +1,110 @@
+"""SQL that reads a query's values as ours, for `load` and `follow` alike. No value, however bad, raises an error.
+
+It is for a session whose settings are those of SETTINGS.
+"""
+
+from dataclasses import dataclass
+
+from psycopg import sql
+
+from itemcf_db.ids import DEFAULT_KIND, MAX_ID_BYTES, MAX_KIND_BYTES, MAX_RATING
+from itemcf_db.store.schema.shape import Shape
+from itemcf_db.store.sources.query import INTEGERS, NUMBERS, TEXTS, TIMES, Query
+
+SETTINGS = "SET LOCAL timezone = 'UTC'; SET LOCAL datestyle = 'ISO, MDY'; SET LOCAL extra_float_digits = 1"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Parser:
+    """The query's own names may repeat, so its columns go by place: `source.c0` and so on."""
+
+    schema: str
+    shape: Shape
+    query: Query
+    roles: dict[str, int]
+    kind: str = DEFAULT_KIND
+    """Of every event, where no column holds it."""
+
+    @property
+    def has_ratings(self) -> bool:
+        return "rating" in self.roles
+
+    def source(self, relation: str | None = None) -> str:
+        """For a FROM clause: the query, or a relation with the same columns."""
+        aliases = ", ".join(f"c{place}" for place in range(len(self.query.names)))
+        return f"{relation or f'({self.query.text}{chr(10)})'} source({aliases})"
+
+    def column(self, role: str) -> str:
+        return f"source.c{self.roles[role]}"
+
+    @property
+    def as_events(self) -> str:
+        """The columns of `events`, with a rating as the amount; and `usable`."""
+        number = "rating" if self.has_ratings else "amount"
+        low, high = (self.has_ratings and self.shape.scale) or (-MAX_RATING, MAX_RATING)
+        is_guest = f"{self._is_blank('user')} AND basket_id IS NOT NULL"
+        tests = [
+            f"(user_id IS NOT NULL OR {is_guest})",
+            "item_id IS NOT NULL",
+            f"amount BETWEEN '{low!r}' AND '{high!r}'",
+            f"(happened_at IS NOT NULL OR {self._is_blank('time')})",
+            f"octet_length(kind) BETWEEN 1 AND {MAX_KIND_BYTES}",
+            f"coalesce(octet_length(basket_id), 1) <= {MAX_ID_BYTES}",
+        ]
+        amount = self._number(number)
+        values = {
+            "user_id": self.id("user"),
+            "item_id": self.id("item"),
+            "kind": self.text("kind") if "kind" in self.roles else f"{sql.quote(self.kind)}::text",
+            "amount": amount if self.has_ratings else f"CASE WHEN {self._is_blank(number)} THEN 1 ELSE {amount} END",
+            "happened_at": self._time(),
+            "basket_id": self.text("basket"),
+        }
+        selected = ", ".join(f"{value} AS {name}" for name, value in values.items())
+        return f"SELECT *, ({' AND '.join(tests)}) IS TRUE AS usable FROM (SELECT {selected}) parsed"
+
+    def id(self, role: str) -> str:
+        id_type = self.shape.id_types[role]
+        if role not in self.roles:
+            return f"NULL::{id_type}"
+        if id_type != "text" and self.query.id_type(self.roles[role]) == id_type:
+            return f"{self.column(role)}::{id_type}"
+        return f"CASE WHEN {self._own('_fits')}({self.text(role)}, '{id_type}') THEN {self.text(role)}::{id_type} END"
+
+    def text(self, role: str) -> str:
+        """NULL where it is empty."""
+        if role not in self.roles:
+            return "NULL::text"
+        if self._type(role) in (*TEXTS, *NUMBERS, "uuid"):  # the column's own collation might hold two spellings equal
+            return f"""nullif({self.column(role)}::text COLLATE "default", '')"""
+        # format() runs no cast that somebody else has defined.
+        return f"""nullif(format('%s', {self.column(role)}) COLLATE "default", '')"""
+
+    def _number(self, role: str) -> str:
+        if role not in self.roles:
+            return "NULL::float8"
+        if self._type(role) in (*INTEGERS, "float8"):
+            return f"{self.column(role)}::float8"
+        if self._type(role) == "bool":
+            return f"{self.column(role)}::int::float8"
+        return f"{self._own('_number_of_text')}({self.text(role)})"  # so that a real 3.7 stays 3.7
+
+    def _time(self) -> str:
+        if "time" not in self.roles:
+            return "NULL::timestamptz"
+        if self._type("time") in TIMES:
+            return f"{self.column('time')}::timestamptz"
+        if self._type("time") in (*INTEGERS, "float4", "float8"):
+            return f"{self._own('_time_of_number')}({self.column('time')}::float8)"
+        return f"{self._own('_time_of_text')}({self.text('time')})"
+
+    def _is_blank(self, role: str) -> str:
+        if role not in self.roles:
+            return "true"
+        return f"{self.column(role) if self._type(role) in (*NUMBERS, *TIMES) else self.text(role)} IS NULL"
+
+    def _type(self, role: str) -> str:
+        return self.query.types[self.roles[role]]
+
+    def _own(self, name: str) -> str:
+        return sql.Identifier(self.schema, name).as_string()

@@ -1,0 +1,55 @@
+"""A query of the user's, and what its columns are."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from psycopg import sql
+
+from itemcf_db.ids import IdType
+from itemcf_db.store.connection import sql_files
+from itemcf_db.store.connection.session import Session
+from itemcf_db.store.schema.shape import Shape
+
+SQL = sql_files.beside(__file__)
+INTEGERS = ("int2", "int4", "int8")
+NUMBERS = (*INTEGERS, "float4", "float8", "numeric")
+TEXTS = ("text", "varchar", "bpchar")
+TIMES = ("timestamptz", "timestamp", "date")
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str
+    names: list[str]
+    types: list[str]
+    """As pg_type names them, or `other` for one that is not built in."""
+
+    @classmethod
+    def describe(cls, session: Session, text: str) -> Self:
+        text = text.strip().rstrip(";")
+        with session.glance():
+            # A binary result goes by the extended protocol, which refuses a second statement.
+            columns = session.run_binary(SQL["describe"], query=sql.SQL(text)).description or []
+            types = session.run(SQL["type_names"], [column.type_code for column in columns]).fetchall()
+        return cls(text, [column.name for column in columns], [name for (name,) in types])
+
+    def shape(self, roles: dict[str, int]) -> Shape:
+        """The id types that fit it best."""
+        return Shape(self.id_type(roles["user"]) if "user" in roles else "bigint", self.id_type(roles["item"]))
+
+    @property
+    def example_row(self) -> list[str]:
+        examples = dict.fromkeys(TIMES, "2000-01-01") | dict.fromkeys(NUMBERS, "1")
+        return [examples.get(kind, "text") for kind in self.types]
+
+    def first_rows(self, session: Session, count: int) -> list[list[str]]:
+        rows = session.run(SQL["first_rows"], count, query=sql.SQL(self.text))
+        return [["" if value is None else str(value) for value in row] for row in rows]
+
+    def count(self, session: Session) -> int:
+        return int(session.one(SQL["count"], query=sql.SQL(self.text)))
+
+    def id_type(self, column: int) -> IdType:
+        if self.types[column] in INTEGERS:
+            return "bigint"
+        return "uuid" if self.types[column] == "uuid" else "text"
