@@ -24,12 +24,12 @@ from itemcf_db.results import (
     Recommendation,
     SimilarItem,
     Status,
+    Sync,
     Tuning,
 )
 from itemcf_db.store import batches, status
 from itemcf_db.store.connection.database import Database
 from itemcf_db.store.connection.pool import Target
-from itemcf_db.store.ratings import follow
 from itemcf_db.store.schema import grants
 from itemcf_db.store.schema.shape import Shape, refuse_outdated
 
@@ -142,8 +142,9 @@ class Recommender:
 
     def load_items(
         self,
-        source: Any,
+        source: Any = None,
         *,
+        query: str | None = None,
         item: Choice = None,
         title: Choice = None,
         tags: Choice = None,
@@ -155,17 +156,53 @@ class Recommender:
         dry_run: bool = False,
     ) -> Load:
         """Load titles, tags and availability. Columns that the source lacks are left as they are."""
+        if (source is None) == (query is None):
+            raise ItemCFError("Give either something to load, or a query.")
         loader = self._loader(header=header, encoding=encoding, skip_bad=skip_bad, rejects=rejects, dry_run=dry_run)
-        return loader.items(source, item=item, title=title, tags=tags, available=available)
+        columns = {"item": item, "title": title, "tags": tags, "available": available}
+        return loader.items(source, **columns) if query is None else loader.item_query(query, **columns)
 
-    def follow(self, table: str, *, user: str, item: str, rating: str | None = None, time: str | None = None) -> Load:
-        """Copy a table of your own, and keep the ratings in step with it."""
-        return self._loader().follow(table, user=user, item=item, rating=rating or False, time=time or False)
+    def follow(
+        self,
+        table: str | None = None,
+        *,
+        query: str | None = None,
+        user: Choice = None,
+        item: Choice = None,
+        rating: Choice = None,
+        time: Choice = None,
+        kind: Choice = None,
+        amount: Choice = None,
+        basket: Choice = None,
+    ) -> Load:
+        """Keep the ratings or the events in step with a table, a view or a query of your own."""
+        columns = {"user": user, "item": item, "rating": rating, "time": time}
+        columns |= {"kind": kind, "amount": amount, "basket": basket}
+        return jobs.follow.follow(self._database, self._loader(), table, query, **columns)
 
-    def unfollow(self) -> bool:
-        """Remove the triggers and keep the ratings. Returns whether a table was being followed."""
+    def follow_items(
+        self,
+        table: str | None = None,
+        *,
+        query: str | None = None,
+        item: Choice = None,
+        title: Choice = None,
+        tags: Choice = None,
+        available: Choice = None,
+    ) -> Load:
+        """Keep the items in step with your catalogue. `available` may name a column that holds the stock."""
+        columns = {"item": item, "title": title, "tags": tags, "available": available}
+        return jobs.follow.follow_items(self._database, self._loader(), table, query, **columns)
+
+    def sync(self) -> Sync:
+        """Compare with the followed sources in full, and mend what differs."""
         self._shape_for_job()
-        return follow.stop(self._database)
+        return jobs.sync.sync(self._database)
+
+    def unfollow(self, *, only_items: bool = False) -> bool:
+        """Stop following, and keep what came. Returns whether anything was followed."""
+        self._shape_for_job()
+        return jobs.follow.stop(self._database, only_items=only_items)
 
     def export(self, what: str, path: str | Path) -> int:
         """Write the ratings, events, items or a part of the model as CSV or Parquet. Returns the row count."""

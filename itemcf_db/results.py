@@ -105,7 +105,7 @@ class Status:
     """Changes to much-rated items that wait for `refresh_share`."""
     following: str | None = None
     unusable_rows: int = 0
-    """Rows of the followed table that cannot be ratings."""
+    """Rows of the followed sources that cannot be read."""
     user_type: str | None = None
     item_type: str | None = None
     build: Build | None = None
@@ -115,6 +115,17 @@ class Status:
     """Ratings outside the scale. They stay stored, and count as its nearest end."""
     problems: list[str] = field(default_factory=list)
     """Sentences, each with its way out. Empty when all is well."""
+    following_items: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Sync:
+    rows: int
+    """The source's rows of the users and baskets that differed, and were read again."""
+    items: int
+    """Items that were added or changed."""
+    problems: list[str]
+    """Why a source could not be followed, as in `Status`."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,8 +2,21 @@
 
 from typing import Any
 
-from sqlalchemy import REAL, BigInteger, Boolean, Column, DateTime, Double, Integer, MetaData, String, Table, Text
-from sqlalchemy.dialects.postgresql import ARRAY, JSONB, REGCLASS
+from sqlalchemy import (
+    REAL,
+    BigInteger,
+    Boolean,
+    Column,
+    DateTime,
+    Double,
+    Integer,
+    MetaData,
+    Numeric,
+    String,
+    Table,
+    Text,
+)
+from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import TypeCompiler
 from sqlalchemy.types import UserDefinedType
@@ -172,13 +185,26 @@ class Tables:
         self.last_failure = table("last_failure", _only_row(), *_required(failed_at=TIME, message=Text))
 
         # Following
-        self.followed = table("followed", _only_row(), *_required(source=REGCLASS, copied=Boolean))
-        self.followed_rows = table(
-            "followed_rows",
-            *_optional(user_id=user, item_id=item, rating=Double, rated_at=TIME),
-            *_required(copies=BigInteger, arrival=BigInteger),
+        self.followed = table(
+            "followed",
+            _key("what", Text),
+            *_optional(relation=Text, relation_oid=BigInteger, query=Text, kind=Text, problem=Text),
+            *_required(search_path=Text, columns=JSONB, unusable=BigInteger, compare_seconds=Double),
+            *_optional(compared_at=TIME, recent_since=TIME),
+            *_required(recent_rows=BigInteger),
         )
-        self.follow_backlog = table("follow_backlog", *_required(change=OwnType(schema, "followed_change")))
+        self.followed_owners = table(
+            "followed_owners",
+            *_optional(user_id=user, basket_id=Text, source_hash=Numeric, stored_hash=Numeric),
+            *_optional(item_ids=array_of(item), event_keys=array_of(BigInteger)),
+        )
+        self.follow_queue = table(
+            "follow_queue",
+            *_optional(user_id=user, basket_id=Text, item_id=item, event_key=BigInteger, rows=BigInteger),
+            *_required(unusable=BigInteger, is_applied=Boolean, wants_all=Boolean),
+        )
+        self.followed_items = table("followed_items", _key("item_id", item), *_required(has_left=Boolean))
+        self.forgotten = table("forgotten", _key("user_hash", BigInteger))
 
         # The schema itself
         self.setup = table(

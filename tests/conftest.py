@@ -4,6 +4,7 @@ from pathlib import Path
 
 import psycopg
 import pytest
+from following import COLUMNS, LATEST, TABLE
 from hypothesis import HealthCheck, settings
 from support import new_server, taste_ratings
 
@@ -109,3 +110,15 @@ def new_database(sql, url):
     yield create
     for connection in opened:
         connection.close()
+
+
+@pytest.fixture
+def follow(rec, sql):
+    """Makes the table "Orders" in the recommender's schema, and returns a function that follows it."""
+    sql(f'CREATE SCHEMA {rec.schema}; CREATE TABLE "Orders" {TABLE}')
+    return lambda **columns: rec.follow(f'{rec.schema}."Orders"', **COLUMNS | columns)
+
+
+@pytest.fixture
+def in_step(sql):
+    return lambda: sql("SELECT * FROM ratings ORDER BY 1, 2") == sql(LATEST)

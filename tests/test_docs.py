@@ -21,7 +21,10 @@ PAGES = {path.name: path.read_text() for path in (ROOT / "README.md", *(ROOT / "
 SNIPPETS = {name: re.findall(r"^```(sh|sql|python)\n(.*?)^```", page, re.S | re.M) for name, page in PAGES.items()}
 READERS_TABLES = """
 CREATE TABLE customers AS SELECT id, 'Customer ' || id AS name FROM generate_series(40, 45) id;
-CREATE TABLE orders AS SELECT id AS customer_id, 3 AS sku, 4 AS stars, now() AS ordered_at FROM customers"""
+CREATE TABLE orders AS SELECT id AS customer_id, 3 AS sku, 4 AS stars, now() AS ordered_at FROM customers;
+CREATE TABLE sales AS SELECT id, id AS customer_id, now() AS placed_at, 'paid' AS state FROM customers;
+CREATE TABLE order_lines AS SELECT id AS order_id, 3 AS product_id, 1 AS quantity FROM sales;
+CREATE TABLE products AS SELECT 3 AS id, 'Lamp' AS name, 5 AS stock"""
 
 
 @pytest.fixture

@@ -19,7 +19,7 @@ def shop(rec):
 
 
 @pytest.fixture
-def in_step(sql):
+def is_counted(sql):
     return lambda: sql("TABLE ratings ORDER BY 1, 2") == sql("SELECT * FROM _event_pairs() ORDER BY 1, 2")
 
 
@@ -100,21 +100,21 @@ def test_an_unknown_kind_counts_and_is_named_until_it_has_a_weight(shop, sql):
         sql("DELETE FROM event_kinds WHERE kind = 'sniffed'")
 
 
-def test_copy_counts_at_commit_in_batches(rec, connect, in_step):
+def test_copy_counts_at_commit_in_batches(rec, connect, is_counted):
     rec.init()
     with connect().cursor().copy("COPY events FROM STDIN") as copy:
         for number in range(61_000):
             copy.write_row((number % 5000, number % 7, "view", 1, None, None))
-    assert in_step() and rec.status().ratings == 35_000
+    assert is_counted() and rec.status().ratings == 35_000
 
 
-def test_a_write_to_ratings_is_passed_on_to_events(shop, sql, in_step):
+def test_a_write_to_ratings_is_passed_on_to_events(shop, sql, is_counted):
     shop.record(900, 1, "view")
     for value, expected in ((1, 1.1), (1, 2.1), (25, 25), (7, 7)):
         shop.rate(900, 1, value)
         assert rating(sql, 900, 1) == pytest.approx(expected)
     shop.rate(900, 2)
-    assert in_step() and shop.unrate(900, 1)
+    assert is_counted() and shop.unrate(900, 1)
     assert sql("SELECT item_id FROM events WHERE user_id = 900") == [(2,)]
     sql("TRUNCATE ratings")
     assert sql("TABLE events") == []
@@ -122,14 +122,14 @@ def test_a_write_to_ratings_is_passed_on_to_events(shop, sql, in_step):
 
 
 @pytest.mark.parametrize("users", [10, 3000])
-def test_ratings_of_one_become_events_when_the_first_event_comes(rec, sql, in_step, users):
+def test_ratings_of_one_become_events_when_the_first_event_comes(rec, sql, is_counted, users):
     rec.load([(user, item, 1) for user in range(users) for item in range(user % 3, 12, 3)])
     rec.build()
     rec.record(0, 0, "view")
     rec.record(users, 1)
     assert 0 not in ids(rec.recommend(0, 100)) and set(ids(rec.recommend(users, fill=False))) == {4, 7, 10}
     rec.refresh()
-    assert in_step() and rating(sql, 0, 0) == 1.1 and rec.status().ratings == 4 * users + 1
+    assert is_counted() and rating(sql, 0, 0) == 1.1 and rec.status().ratings == 4 * users + 1
 
 
 def test_events_beside_stars_leave_the_stars_alone(live, sql):
@@ -157,7 +157,7 @@ def test_stars_are_refused_where_events_are_counted(shop):
 
 
 @pytest.mark.parametrize("isolation", ["READ COMMITTED", "REPEATABLE READ", "SERIALIZABLE"])
-def test_writers_of_the_same_pairs_neither_wait_for_long_nor_fail(shop, sql, connect, in_step, isolation):
+def test_writers_of_the_same_pairs_neither_wait_for_long_nor_fail(shop, sql, connect, is_counted, isolation):
     writers = connect(), connect()
     for writer in writers:
         writer.execute(f"SET statement_timeout = '5s'; BEGIN ISOLATION LEVEL {isolation}")
@@ -168,10 +168,10 @@ def test_writers_of_the_same_pairs_neither_wait_for_long_nor_fail(shop, sql, con
     assert set(ids(shop.recommend(900, repeats="only"))) == {1, 2} and shop.recommend(900, fill=False)
     with working(shop):
         eventually(lambda: not shop.status().pending_changes)
-    assert in_step() and rating(sql, 900, 1) == 2
+    assert is_counted() and rating(sql, 900, 1) == 2
 
 
-def test_many_writers_of_few_pairs_end_in_step(shop, connect, in_step):
+def test_many_writers_of_few_pairs_end_is_counted(shop, connect, is_counted):
     def write(seed):
         draw, connection = random.Random(seed), connect()
         for _ in range(100):
@@ -186,7 +186,7 @@ def test_many_writers_of_few_pairs_end_in_step(shop, connect, in_step):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(write, range(1, 5)))
     shop.refresh()
-    assert in_step()
+    assert is_counted()
 
 
 def test_forgetting_covers_events(shop, sql):

@@ -1,29 +1,13 @@
+"""Following a plain table: its writes count at commit, and are never the worse for it."""
+
 import random
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from following import COLUMNS, TABLE, order
+from support import eventually, working
 
 from itemcf_db import ItemCFError
-
-COLUMNS = {"user": "Who", "item": "sku", "rating": "stars", "time": "at"}
-TABLE = '(id serial, "Who" int, sku text, stars numeric, at timestamptz DEFAULT clock_timestamp(), note text)'
-LATEST = """SELECT DISTINCT ON ("Who", sku) "Who", sku, stars::float8, at FROM "Orders"
-            WHERE "Who" IS NOT NULL AND sku <> '' AND stars < 'NaN' ORDER BY "Who", sku, at DESC"""
-
-
-@pytest.fixture
-def follow(rec, sql):
-    sql(f'CREATE SCHEMA {rec.schema}; CREATE TABLE "Orders" {TABLE}')
-    return lambda: rec.follow(f'{rec.schema}."Orders"', **COLUMNS)
-
-
-@pytest.fixture
-def in_step(sql):
-    return lambda: sql("SELECT * FROM ratings ORDER BY 1, 2") == sql(LATEST)
-
-
-def order(user, sku, stars):
-    return f"""INSERT INTO "Orders" ("Who", sku, stars) VALUES ({user}, '{sku}', {stars})"""
 
 
 @pytest.mark.parametrize("partitioned", [False, True])
@@ -85,7 +69,9 @@ def test_a_changed_column_fails_no_write(rec, sql, follow):
     sql('ALTER TABLE "Orders" RENAME stars TO points; INSERT INTO "Orders" ("Who", sku, points) VALUES (1, 1, 1)')
     sql("""ALTER TABLE "Orders" RENAME points TO stars; ALTER TABLE "Orders" ALTER at TYPE text;
            INSERT INTO "Orders" ("Who", sku, stars, at) VALUES (1, 1, 1, 'soon')""")
-    assert rec.status().unusable_rows == 2
+    sql("""INSERT INTO "Orders" ("Who", sku, stars, at) VALUES (2, 1, 1, '2024-01-31')""")
+    rec.sync()
+    assert (rec.status().unusable_rows, rec.status().ratings) == (1, 2)
 
 
 @pytest.mark.parametrize("leave", ["unfollow", "drop"])
@@ -122,7 +108,7 @@ def test_a_forgotten_users_rows_do_not_come_back(rec, sql, follow):
     sql(order(1, "a", 1))
     rec.forget_user(1)
     sql('DELETE FROM "Orders"')
-    assert sql("SELECT * FROM followed_rows") == []
+    assert sql("TABLE followed_owners") == sql("TABLE follow_queue") == sql("TABLE ratings") == []
 
 
 def test_a_locked_or_refused_pair_holds_up_no_other(rec, sql, connect, follow):
@@ -133,10 +119,12 @@ def test_a_locked_or_refused_pair_holds_up_no_other(rec, sql, connect, follow):
     for write in (order(1, "a", 2), order(2, "refused", 2), order(3, "b", 3)):
         sql(write)
     assert sql("SELECT user_id FROM ratings") == [(3,)]
-    assert (rec.refresh().ratings, rec.status().unusable_rows, rec.status().pending_changes) == (1, 1, 1)
+    assert rec.refresh().ratings == 1 and "violates check constraint" in rec.status().problems[0]
     holder.commit()
     rec.refresh()
     assert sql("SELECT rating FROM ratings WHERE user_id = 1") == [(2,)]
+    sql("""DELETE FROM "Orders" WHERE sku = 'refused'""")
+    assert rec.sync().problems == []
 
 
 def test_serializable_writers_do_not_conflict_through_us(rec, connect, follow, in_step):
@@ -155,3 +143,80 @@ def test_following_again_catches_up_with_missed_deletes(sql, follow, in_step):
     sql('ALTER TABLE "Orders" DISABLE TRIGGER USER; DELETE FROM "Orders" WHERE id = 1')
     follow()
     assert in_step()
+
+
+def test_with_no_time_the_later_row_wins_even_past_a_lock(rec, sql, connect, follow):
+    sql('ALTER TABLE "Orders" ADD PRIMARY KEY (id)')
+    follow(time=None)
+    connect().execute(f"BEGIN ISOLATION LEVEL SERIALIZABLE; {order(1, 'a', 1)}; COMMIT")
+    sql(order(1, "a", 2) + """; UPDATE "Orders" SET note = 'moved' WHERE stars = 1""")
+    rec.sync()
+    assert sql("SELECT rating FROM ratings") == [(2,)]
+
+
+@pytest.mark.parametrize("indexed", [False, True])
+def test_writes_to_a_large_table_count_at_commit(rec, sql, follow, in_step, indexed):
+    sql("""INSERT INTO "Orders" ("Who", sku, stars) SELECT n % 1000, n, 3 FROM generate_series(1, 20000) n""")
+    sql('CREATE INDEX ON "Orders" ("Who")' if indexed else "SELECT")
+    assert any("index" in notice for notice in follow().notices) != indexed
+    backdated = """INSERT INTO "Orders" ("Who", sku, stars, at) VALUES (1, 'a', 1, '2001-01-01')"""
+    for write in (order(1, "a", 2), backdated, """DELETE FROM "Orders" WHERE id = 7"""):
+        sql(write)
+        assert in_step(), write
+    sql("""DELETE FROM "Orders" WHERE stars = 2""")
+    assert in_step() == indexed  # only an index finds the row before it in time
+    rec.refresh()
+    assert in_step()
+
+
+@pytest.mark.parametrize(
+    "write", ["UPDATE \"Orders\" SET note = 'x'", 'DELETE FROM "Orders" WHERE id > 9', 'TRUNCATE "Orders"']
+)
+def test_a_bulk_change_costs_its_writer_one_row_of_ours(rec, sql, follow, in_step, write):
+    sql("""INSERT INTO "Orders" ("Who", sku, stars) SELECT n % 1000, n, 3 FROM generate_series(1, 12000) n""")
+    follow()
+    written = """SELECT sum(n_tup_ins + n_tup_upd + n_tup_del) FROM pg_stat_xact_user_tables
+                 WHERE schemaname = current_schema AND relname <> 'Orders'"""
+    sql("BEGIN")
+    (before,) = sql(written)[0]
+    sql(write)
+    assert sql(written) == [(before + 1,)]
+    sql("COMMIT")
+    with working(rec):
+        eventually(in_step)
+
+
+@pytest.mark.parametrize("table", ["setup", "ratings", "follow_queue", "forgotten"])
+def test_a_locked_table_of_ours_fails_no_write(rec, sql, connect, follow, in_step, table):
+    follow()
+    holder = connect(autocommit=False)
+    holder.execute(f"LOCK {table}")
+    sql(f"SET statement_timeout = '3s'; {order(1, 'a', 1)}; {order(2, 'a', 1)}")
+    holder.commit()
+    rec.sync()
+    assert in_step() and rec.status().ratings == 2
+
+
+def test_following_again_takes_no_lock_that_stops_a_reader(rec, sql, connect, follow):
+    follow()
+    connect(autocommit=False).execute('SELECT FROM "Orders"')
+    triggers = """SELECT xmin::text FROM pg_trigger WHERE tgrelid = '"Orders"'::regclass"""
+    before = sql(triggers)
+    follow(time=None)
+    assert sql(triggers) == before and rec.status().problems == []
+
+
+def test_a_partitioned_table_takes_one_subtransaction_a_statement(sql, follow, in_step):
+    sql(f"""DROP TABLE "Orders"; CREATE TABLE "Orders" {TABLE} PARTITION BY LIST (sku);
+            CREATE TABLE rest PARTITION OF "Orders" DEFAULT""")
+    follow()
+    sql("""INSERT INTO rest ("Who", sku, stars) SELECT n, 'a', 3 FROM generate_series(1, 200) n""")
+    assert in_step() and sql("SELECT count(DISTINCT xmin::text) FROM ratings") == [(1,)]
+
+
+def test_the_application_may_alter_and_drop_its_table(rec, sql, follow):
+    sql(order(1, "a", 1))
+    follow()
+    sql('ALTER TABLE "Orders" ALTER "Who" TYPE bigint, DROP stars')
+    sql("""INSERT INTO "Orders" ("Who", sku) VALUES (2, 'b'); DROP TABLE "Orders" """)
+    assert rec.status().ratings == 1 and rec.unfollow()

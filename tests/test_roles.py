@@ -67,10 +67,10 @@ def test_everything_else_is_refused(team):
 def test_an_owner_follows_another_roles_table(team, rec, sql):
     (owner, _), (app, app_url) = team.roles["owner"], team.roles["stranger"]
     orders = f"public.{rec.schema}_orders"
-    sql(f'CREATE TABLE {orders} (u int, i int); ALTER TABLE {orders} OWNER TO "{app}"')
+    sql(f'CREATE TABLE {orders} (u int, i int, r int DEFAULT 4); ALTER TABLE {orders} OWNER TO "{app}"')
     sql(f'GRANT SELECT, TRIGGER ON {orders} TO "{owner}"')
     rec.unfollow()  # by the superuser, who must not come to own a function that runs with its owner's rights
-    team.owner.follow(orders, user="u", item="i")
+    team.owner.follow(orders, user="u", item="i", rating="r")
     with psycopg.connect(app_url) as application:
         application.execute(f"INSERT INTO {orders} VALUES (9000, 1)")
     assert team.owner.refresh().users == 61
@@ -82,7 +82,7 @@ def test_default_privileges_open_nothing(new_database, role):
     (url, connection), (anon, _) = new_database(), role()
     for kind in ("TABLES", "SEQUENCES", "FUNCTIONS"):
         connection.execute(f'ALTER DEFAULT PRIVILEGES IN SCHEMA public GRANT ALL ON {kind} TO "{anon}"')
-    connection.execute("CREATE TABLE orders (u int, i int)")
+    connection.execute("CREATE TABLE orders (u int, i int, r int DEFAULT 4)")
     with Recommender(url, "public") as rec:
         rec.load(taste_ratings())
         rec.follow("orders", user="u", item="i")

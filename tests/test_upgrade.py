@@ -14,18 +14,18 @@ from support import answers, eventually, run_program, working
 
 from itemcf_db import ItemCFError, Recommender
 from itemcf_db.store.connection.database import Database
-from itemcf_db.store.schema import changing, definitions, shape
+from itemcf_db.store.schema import changing, definitions, migrate, shape
 
 RELEASED = Path(__file__).parent / "released"
 ANSWERS = json.loads((RELEASED / "0001.json").read_text())
 PICKS = "SELECT * FROM reports.picks ORDER BY 1, 2"
 COLUMNS = """SELECT table_name, array_agg(column_name::text) FROM information_schema.columns
-             WHERE table_schema = 'itemcf' AND table_name <> 'itemcf_version' GROUP BY 1"""
+             WHERE table_schema = 'itemcf' AND table_name !~ '^(itemcf_version|follow)' GROUP BY 1"""
 LAYOUT = """
 SELECT attrelid::regclass::text, attname, format_type(atttypid, NULL) || attnotnull FROM pg_attribute, pg_class c
 WHERE c.oid = attrelid AND relnamespace = 'itemcf'::regnamespace AND attnum > 0 AND NOT attisdropped
 UNION ALL SELECT 'function', proname, pg_get_functiondef(oid) FROM pg_proc
-WHERE pronamespace = 'itemcf'::regnamespace AND proname !~ '_arguments$' ORDER BY 1, 2"""
+WHERE pronamespace = 'itemcf'::regnamespace AND proname !~ '_arguments$|^_follow$' ORDER BY 1, 2"""
 
 
 @pytest.fixture(scope="module")
@@ -83,8 +83,9 @@ def test_every_row_is_there(old):
 
     columns = old.admin.execute(COLUMNS).fetchall()
     before = rows()
-    assert (old.owner.status().pending_changes, revision(old)) == (2, shape.head())
+    migrate.upgrade(Database(old.urls["owner"]))
     assert rows() == before and all(before.values())
+    assert (old.owner.status().following, revision(old)) == ("public.orders", shape.head())
 
 
 def test_the_old_model_gives_the_same_answers(old):
@@ -124,6 +125,19 @@ def test_following_goes_on(old):
         )
     users = old.admin.execute("SELECT DISTINCT user_id FROM itemcf.ratings WHERE user_id >= 100 ORDER BY 1").fetchall()
     assert (users, old.owner.status().unusable_rows) == ([(101,), (102,), (103,), (104,), (500,)], 1)
+
+
+def test_a_table_that_was_followed_with_no_rating_goes_on_as_events(old):
+    old.admin.execute("""DELETE FROM itemcf.ratings WHERE user_id < 100; UPDATE itemcf.ratings SET rating = 1;
+                         ALTER TABLE orders RENAME customer TO "käufer\\000"; DELETE FROM itemcf.model""")
+    for (definition,) in old.admin.execute(
+        "SELECT pg_get_triggerdef(oid) FROM pg_trigger WHERE tgname ~ '^itemcf_'"
+    ).fetchall():
+        renamed = definition.replace("'stars'", "''").replace("'customer'", "'käufer\\000'")
+        old.admin.execute(renamed.replace("CREATE", "CREATE OR REPLACE"))
+    assert old.owner.status().problems == []
+    old.admin.execute("INSERT INTO orders VALUES (100, 'film 5'); DELETE FROM orders WHERE sku <> 'film 5'")
+    assert old.admin.execute("SELECT user_id, item_id, rating FROM itemcf.ratings").fetchall() == [(100, "film 5", 2)]
 
 
 def test_the_application_writes_on_through_the_upgrade(old):

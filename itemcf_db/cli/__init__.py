@@ -13,7 +13,7 @@ from itemcf_db.safe_text import for_terminal
 
 MODULES = {
     "demo": "demo",
-    "data": "init load load-items follow rate record unrate forget export",
+    "data": "init load load-items follow follow-items sync rate record unrate forget export",
     "model": "build refresh worker evaluate tune report",
     "answers": "predict recommend bought-together trending similar explain",
     "admin": "status grant sql db drop",

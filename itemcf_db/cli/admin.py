@@ -39,6 +39,7 @@ def _summary(now: Status) -> list[str]:
         f"Pending   {pending}{age}",
         f"Deferred  {now.deferred_changes:,} changes to much-rated items" if now.deferred_changes else "",
         f"Follows   {now.following}, with {now.unusable_rows:,} unusable rows" if now.following else "",
+        f"Follows   {now.following_items}, for items" if now.following_items else "",
     ]
 
 

@@ -13,6 +13,17 @@ from itemcf_db.results import Load
 from itemcf_db.store.exporting import RELATIONS
 
 ROLES = ("user", "item", "rating", "time", "kind", "amount", "basket")
+OPTIONAL_ROLES = tuple(role for role in ROLES if role != "item")
+ITEM_ROLES = ("item", "title", "tags", "available")
+WITHOUT = {
+    "user": "The rows are guests' baskets.",
+    "rating": "The rows are events, such as purchases.",
+    "time": "Ignore times.",
+    "kind": "Take every event for a purchase.",
+    "amount": "Count every event once.",
+    "basket": "Ignore baskets.",
+    "available": "Ignore availability and stock.",
+}
 READING = (
     click.Option(["--header/--no-header"], default=None, help="Whether the first row names the columns."),
     click.Option(["--encoding"], help="For text that is not UTF-8, UTF-16 or Windows-1252."),
@@ -27,6 +38,16 @@ def _column_options(*roles: str) -> list[click.Option]:
         click.Option([f"--{role}"], metavar="COLUMN", help=f"The {role} column: a name or a position.")
         for role in roles
     ]
+
+
+def _leaving_out(*roles: str) -> list[click.Option]:
+    return [click.Option([f"--no-{role}"], is_flag=True, help=WITHOUT[role]) for role in roles]
+
+
+def _as_keywords(flags: dict[str, Any]) -> dict[str, Any]:
+    """--no-time is time=False."""
+    kept = {name: value for name, value in flags.items() if not name.startswith("no_")}
+    return kept | {role: False for role in WITHOUT if flags.get(f"no_{role}")}
 
 
 def report_load(out: Output, load: Load, dry_run: bool = False) -> None:
@@ -55,42 +76,59 @@ def init(recommender: Recommender, out: Output, **flags: Any) -> None:
     out.record({"schema": recommender.schema}, f"Schema {recommender.schema!r} is ready.")
 
 
-@command(*_column_options(*ROLES), *READING)
+@command(*_column_options(*ROLES), *_leaving_out(*OPTIONAL_ROLES), *READING)
 @click.argument("files", nargs=-1)
 @click.option("--query", metavar="SQL", help="Load the rows of a query on the same database instead.")
-@click.option("--no-rating", is_flag=True, help="The rows are events, such as purchases.")
-@click.option("--no-time", is_flag=True, help="Ignore times.")
-@click.option("--no-user", is_flag=True, help="The rows are guests' baskets.")
-@click.option("--no-kind", is_flag=True, help="Take every event for a purchase.")
-@click.option("--no-amount", is_flag=True, help="Count every event once.")
-@click.option("--no-basket", is_flag=True, help="Ignore baskets.")
 @click.option("--decimal", type=click.Choice(["point", "comma"]), help="The decimal mark, where 1,234 could be either.")
 @click.option("--dates", type=click.Choice(["day-first", "month-first", "year-first"]), help="How to read 01/02/03.")
 def load(recommender: Recommender, out: Output, files: tuple[str, ...], **flags: Any) -> None:
     """Load ratings or events from FILES (- is standard input), all or nothing."""
-    flags |= {role: False for role in ROLES if flags.pop(f"no_{role}", False)}
-    report_load(out, recommender.load(list(files) or None, **flags), flags["dry_run"])
+    report_load(out, recommender.load(list(files) or None, **_as_keywords(flags)), flags["dry_run"])
 
 
-@command(*_column_options("item", "title", "tags", "available"), *READING)
-@click.argument("files", nargs=-1, required=True)
+@command(*_column_options(*ITEM_ROLES), *READING, *_leaving_out("available"))
+@click.argument("files", nargs=-1)
+@click.option("--query", metavar="SQL", help="Load the rows of a query on the same database instead.")
 def load_items(recommender: Recommender, out: Output, files: tuple[str, ...], **flags: Any) -> None:
     """Load titles, tags and availability from FILES."""
-    report_load(out, recommender.load_items(list(files), **flags), flags["dry_run"])
+    report_load(out, recommender.load_items(list(files) or None, **_as_keywords(flags)), flags["dry_run"])
 
 
-@command(*_column_options("user", "item", "rating", "time"))
+@command(*_column_options(*ROLES), *_leaving_out(*OPTIONAL_ROLES))
 @click.argument("table", required=False)
-@click.option("--stop", is_flag=True, help="Remove the triggers. The ratings stay.")
-def follow(recommender: Recommender, out: Output, table: str | None, stop: bool, **columns: Any) -> None:
-    """Copy your own TABLE, and keep the ratings in step with it."""
+@click.option("--query", metavar="SQL", help="Follow the rows of a query instead.")
+@click.option("--stop", is_flag=True, help="Stop following anything. What came from it stays.")
+def follow(recommender: Recommender, out: Output, stop: bool, **flags: Any) -> None:
+    """Keep the ratings or events in step with your own TABLE or view."""
     if stop:
-        stopped = recommender.unfollow()
-        out.record({"stopped": stopped}, "Stopped following." if stopped else "No table was being followed.")
-    elif table and columns["user"] and columns["item"]:
-        report_load(out, recommender.follow(table, **columns))
+        _report_stop(out, recommender.unfollow())
     else:
-        raise click.UsageError("Give TABLE with --user and --item, or --stop.")
+        report_load(out, recommender.follow(**_as_keywords(flags)))
+
+
+@command(*_column_options(*ITEM_ROLES), *_leaving_out("available"))
+@click.argument("table", required=False)
+@click.option("--query", metavar="SQL", help="Follow the rows of a query instead.")
+@click.option("--stop", is_flag=True, help="Stop following the catalogue. The items stay.")
+def follow_items(recommender: Recommender, out: Output, stop: bool, **flags: Any) -> None:
+    """Keep titles, tags and availability in step with your own TABLE or view."""
+    if stop:
+        _report_stop(out, recommender.unfollow(only_items=True))
+    else:
+        report_load(out, recommender.follow_items(**_as_keywords(flags)))
+
+
+def _report_stop(out: Output, stopped: bool) -> None:
+    out.record({"stopped": stopped}, "Stopped following." if stopped else "No table was being followed.")
+
+
+@command()
+def sync(recommender: Recommender, out: Output) -> None:
+    """Compare with the followed sources in full, and mend what differs."""
+    done = recommender.sync()
+    out.record(done, f"Read {done.rows:,} rows again, and changed {done.items:,} items.")
+    if done.problems:
+        raise click.exceptions.Exit(1)
 
 
 @command(context_settings={"ignore_unknown_options": True})  # so that -1 is a rating

@@ -6,10 +6,10 @@ from typing import Any
 
 import pyarrow as pa
 
-from itemcf_db.inputs import vocabulary
 from itemcf_db.inputs.bad_rows import Problem
 from itemcf_db.inputs.staging import Stage
 from itemcf_db.inputs.table import LIST_SEPARATOR, Table
+from itemcf_db.inputs.vocabulary import NO, YES
 from itemcf_db.inputs.workspace import literal
 
 # MovieLens 100k's u.item has one flag per genre, in this order, after five other columns.
@@ -17,7 +17,9 @@ MOVIELENS_GENRES = [
     *("unknown", "Action", "Adventure", "Animation", "Children's", "Comedy", "Crime", "Documentary", "Drama"),
     *("Fantasy", "Film-Noir", "Horror", "Musical", "Mystery", "Romance", "Sci-Fi", "Thriller", "War", "Western"),
 ]
-YES, NO = (*vocabulary.YES, "1", "1.0"), (*vocabulary.NO, "0", "0.0")
+# A number is the stock.
+IS_AVAILABLE = f"""CASE WHEN available_text IS NULL OR available_text IN {YES} THEN true
+    WHEN available_text IN {NO} THEN false ELSE TRY_CAST(available_text AS DOUBLE) > 0 END"""
 
 
 @dataclass
@@ -60,13 +62,13 @@ class ItemsStage(Stage):
 
     def read(self, source: Any, encoding: str | None) -> None:
         super().read(source, encoding)
-        unreadable = f"available_text NOT IN {YES} AND available_text NOT IN {NO}"
-        self.problems.append(Problem(unreadable, "has an availability that is not true or false", "available_text"))
+        wrong = "has an availability that is not true or false, or a number in stock"
+        self.problems.append(Problem(f"{IS_AVAILABLE} IS NULL", wrong, "available_text"))
 
     def shown(self) -> dict[str, str]:
         return super().shown() | {"title": "title_text", "available": "available_text"}
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         """The id and the given columns. A repeated id keeps its last row."""
-        values = {"title": "title_text", "tags": "tag_list", "available": f"coalesce(available_text IN {YES}, true)"}
+        values = {"title": "title_text", "tags": "tag_list", "available": IS_AVAILABLE}
         return self.usable(", ".join(values[name] for name in self.given), order="")

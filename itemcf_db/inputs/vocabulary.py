@@ -45,10 +45,10 @@ TIME = [
         "created",
     ),
 ]
-ITEM_KEY = [*(name for name in ITEM if not name.endswith("name")), "id", "code"]
+ITEM_KEY = [*(name for name in ITEM if not name.endswith("name") and name != "stock"), "id", "code"]
 TITLE = ["title", "booktitle", "movietitle", "name", *(n for n in ITEM if n.endswith("name")), "label", "description"]
 TAGS = ["tags", "genres", "categories", "tag", "genre", "category"]
-AVAILABLE = ["available", "instock", "active"]
+AVAILABLE = ["available", "instock", "active", "stock", "stockquantity", "stockcount", "unitsinstock", "inventory"]
 
 NEVER_RATINGS = r"(id|no|number|price|amount|total|cost|year|age|index|unnamed\d*)$"
 NEVER_KINDS = r"status|state"  # an order's status changes, and is no event

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 from itemcf_db import lazy
 from itemcf_db.jobs import setup  # serving needs this one, and it is small
 
-__all__ = ["build", "export", "load", "pairs", "refresh", "run", "setup", "worker"]
+__all__ = ["build", "export", "follow", "load", "pairs", "refresh", "run", "setup", "sync", "worker"]
 
 if TYPE_CHECKING:
-    from itemcf_db.jobs import build, export, load, pairs, refresh, run, worker
+    from itemcf_db.jobs import build, export, follow, load, pairs, refresh, run, sync, worker
 else:
     __getattr__ = lazy.submodules(__name__, are_large=True)

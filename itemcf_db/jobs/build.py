@@ -6,6 +6,7 @@ import numpy as np
 
 from itemcf_db.arrays import COMPANIONS, SIMILARITIES, WEIGHTS, Model, Orders
 from itemcf_db.errors import ItemCFError
+from itemcf_db.jobs import sync
 from itemcf_db.jobs.run import Run, RunOptions, perform
 from itemcf_db.model.fit import fit
 from itemcf_db.results import Build
@@ -29,6 +30,7 @@ def check_settings(requested: dict[str, Any]) -> None:
 
 
 def build(database: Database, requested: dict[str, Any], options: RunOptions) -> Build:
+    sync.before_run(database, in_full=True)
     return perform(database, lambda run: rebuild(run, requested), options)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from itemcf_db.errors import ItemCFError
-from itemcf_db.ids import DEFAULT_KIND
+from itemcf_db.ids import DEFAULT_KIND, IdType
 from itemcf_db.inputs.columns import Choice, Wanted
 from itemcf_db.inputs.event_columns import are_totals, is_judged_by_values
 from itemcf_db.inputs.items import ItemsStage
@@ -21,9 +21,9 @@ from itemcf_db.store import schema
 from itemcf_db.store.connection.database import Database
 from itemcf_db.store.events.loading import Manifest, write_events
 from itemcf_db.store.events.tally import EventTally
-from itemcf_db.store.ratings import census, follow, loading
+from itemcf_db.store.ratings import census, loading
 from itemcf_db.store.schema.shape import Shape
-from itemcf_db.store.sources.loading import load_query
+from itemcf_db.store.sources.loading import load_items, load_query
 from itemcf_db.store.sources.parsing import Parser
 from itemcf_db.store.sources.query import Query
 
@@ -49,7 +49,7 @@ class Loader:
 
     def ratings(self, source: Any, **columns: Choice) -> Load:
         wanted = Wanted.ratings(self.options.header, **columns)
-        shape = self._settled_shape()
+        shape = self.settled_shape()
         with workspace() as (engine, scratch):
             stage = RatingsStage(
                 engine,
@@ -60,10 +60,10 @@ class Loader:
                 scale=shape.scale if shape else None,
             )
             rejects = self._check(stage, source, shape)
-            has_stars = self._refuse_a_mixture(wanted, shape, has_ratings=stage.has_ratings)
+            has_stars = self.refuse_a_mixture(wanted, shape, has_ratings=stage.has_ratings)
             tally = EventTally.of([] if stage.has_ratings else stage.tally())
             if not self.options.dry_run:
-                shape = self._agree(stage, shape or self._install(Shape(stage.types["user"], stage.types["item"])))
+                shape = self._agree(stage, shape or self.install(Shape(stage.types["user"], stage.types["item"])))
             if stage.has_ratings:
                 written = (
                     0 if self.options.dry_run else loading.write_ratings(self.database, stage.batches(), stage.rows)
@@ -81,20 +81,19 @@ class Loader:
             rejects = self._check(stage, source, shape)
             if self.options.dry_run:
                 return replace(self._result(stage, 0, rejects), table="items")
-            guess = Shape(stage.types["item"], stage.types["item"], guessed=True)
-            self._agree(stage, shape or self._install(guess))
+            self._agree(stage, shape or self.shape_for_items(stage.types["item"]))
             written = loading.write_items(self.database, stage.batches(), stage.given)
             return replace(self._result(stage, written, rejects), table="items")
 
     def query(self, text: str, **columns: Choice) -> Load:
         wanted = Wanted.ratings(None, **columns)
-        query, roles = self._describe(text, wanted, "the query")
-        names, shape = {role: query.names[at] for role, at in roles.items()}, self._settled_shape()
-        has_stars = self._refuse_a_mixture(wanted, shape, has_ratings="rating" in roles)
+        query, roles = self.describe(text, wanted, "the query")
+        names, shape = {role: query.names[at] for role, at in roles.items()}, self.settled_shape()
+        has_stars = self.refuse_a_mixture(wanted, shape, has_ratings="rating" in roles)
         if not shape and self.options.dry_run:
             with self.database.transaction() as session:
                 return Load(query.count(session), 0, 0, names, dict(query.shape(roles).id_types))
-        shape = shape or self._install(query.shape(roles))
+        shape = shape or self.install(query.shape(roles))
         kind = wanted.one_kind(query.names) or DEFAULT_KIND
         loaded = load_query(
             self.database,
@@ -106,20 +105,20 @@ class Loader:
         result = Load(loaded.usable, loaded.written, loaded.skipped, names, dict(shape.id_types))
         return result if "rating" in roles else loaded.events.added_to(result, self.database, has_stars)
 
-    def follow(self, table: str, **chosen: Choice) -> Load:
-        wanted, source = (
-            Wanted.ratings(None, **chosen, kind=False, amount=False, basket=False),
-            follow.find_table(self.database, table),
-        )
-        query, roles = self._describe(f"SELECT * FROM {source.name}", wanted, source.name)
-        if "time" in roles and query.types[roles["time"]] not in follow.TIME_TYPES:
-            raise ItemCFError(f"Column {query.names[roles['time']]!r} holds no times. Name one that does, or none.")
-        shape = self._settled_shape() or self._install(query.shape(roles))
-        columns = {role: query.names[at] for role, at in roles.items()}
-        pairs, unusable = follow.start(self.database, source, [columns.get(r, "") for r in list(wanted.names)[:4]])
-        return Load(pairs, pairs, unusable, columns, dict(shape.id_types))
+    def item_query(self, text: str, **columns: Choice) -> Load:
+        query, roles = self.describe(text, Wanted.items(None, **columns), "the query")
+        names, item_type = {role: query.names[at] for role, at in roles.items()}, query.id_type(roles["item"])
+        if self.options.dry_run and not setup.for_jobs(self.database):
+            with self.database.transaction() as session:
+                return Load(query.count(session), 0, 0, names, {"item": item_type}, table="items")
+        parser = Parser(schema=self.database.schema, shape=self.shape_for_items(item_type), query=query, roles=roles)
+        counts = load_items(self.database, parser, skip_bad=self.options.skip_bad, dry_run=self.options.dry_run)
+        return Load(*counts, names, {"item": parser.shape.item_type}, table="items")
 
-    def _describe(self, text: str, wanted: Wanted, label: str) -> tuple[Query, dict[str, int]]:
+    def shape_for_items(self, item_type: IdType) -> Shape:
+        return setup.for_jobs(self.database) or self.install(Shape(item_type, item_type, guessed=True))
+
+    def describe(self, text: str, wanted: Wanted, label: str) -> tuple[Query, dict[str, int]]:
         with self.database.transaction() as session:
             query = Query.describe(session, text)
             # Where the names leave no doubt the types stand in for a sample, so that the query runs only once.
@@ -127,7 +126,7 @@ class Loader:
             sample = query.first_rows(session, SAMPLE_ROWS) if is_doubtful else [query.example_row]
         return query, wanted.assign(label, query.names, len(query.names), sample)
 
-    def _settled_shape(self) -> Shape | None:
+    def settled_shape(self) -> Shape | None:
         shape = setup.for_jobs(self.database)
         return None if shape and shape.guessed else shape
 
@@ -148,13 +147,13 @@ class Loader:
         self.progress("writing", 0, None)
         return shape
 
-    def _install(self, shape: Shape) -> Shape:
+    def install(self, shape: Shape) -> Shape:
         shape = schema.migrate.install(self.database, shape)
         users = "" if shape.guessed else f"{shape.user_type} user ids and "
         log.info("Made schema %r, with %s%s item ids.", self.database.schema, users, shape.item_type)
         return shape
 
-    def _refuse_a_mixture(self, wanted: Wanted, shape: Shape | None, *, has_ratings: bool) -> bool:
+    def refuse_a_mixture(self, wanted: Wanted, shape: Shape | None, *, has_ratings: bool) -> bool:
         """Returns whether the schema holds stars."""
         if shape is None:
             return False

@@ -10,6 +10,7 @@ from sqlalchemy import Row
 
 from itemcf_db import jobs
 from itemcf_db.arrays import SIMILARITIES, WEIGHTS, Array, Orders, Pairs, Patch, Ratings, to_time
+from itemcf_db.jobs import sync
 from itemcf_db.jobs.run import Run, RunOptions, perform
 from itemcf_db.model.clock import has_room
 from itemcf_db.model.scale import measure_ends
@@ -36,6 +37,8 @@ MAX_READ_SHARE = 0.5
 class RefreshOptions(RunOptions):
     auto_build: bool = True
     """Build in full where that is cheaper, or where many ratings have changed."""
+    catch_up: bool = True
+    """Read the followed sources first."""
     forgetting_delay: timedelta = timedelta(0)
     """How long a forgotten user's influence may wait for others, so that one build removes them all."""
 
@@ -45,6 +48,8 @@ class BuildInstead(Exception):
 
 
 def refresh(database: Database, options: RefreshOptions) -> Build:
+    if options.catch_up:
+        sync.before_run(database, in_full=False)
     return perform(database, lambda run: _refresh_or_build(run, options), options)
 
 

@@ -18,7 +18,7 @@ from itemcf_db.store.connection.database import Database
 from itemcf_db.store.connection.session import Session
 from itemcf_db.store.events import counting
 from itemcf_db.store.model import history
-from itemcf_db.store.ratings import census, changes, follow
+from itemcf_db.store.ratings import census, changes
 from itemcf_db.store.ratings.reading import Reader
 from itemcf_db.store.schema import shape as shapes
 from itemcf_db.store.schema.shape import Shape
@@ -79,7 +79,6 @@ def perform(database: Database, work: Callable[[Run], Build], options: RunOption
 
 
 def _in_transaction(database: Database, work: Callable[[Run], Build], options: RunOptions) -> Build:
-    follow.apply_backlog(database)
     counting.count_the_uncounted(database)
     with (
         open_executor(threads=options.threads, scheduler=options.scheduler) as executor,

@@ -4,9 +4,9 @@ import logging
 
 from itemcf_db.errors import ItemCFError, TableBusy
 from itemcf_db.ids import IdType
+from itemcf_db.jobs import sync
 from itemcf_db.store import schema
 from itemcf_db.store.connection.database import Database
-from itemcf_db.store.ratings import follow
 from itemcf_db.store.schema import shape as shapes
 from itemcf_db.store.schema.shape import Shape
 
@@ -45,7 +45,7 @@ def init(
         if shape.counts_events:
             raise ItemCFError(f"Schema {database.schema!r} counts events, which have no scale. Use another --schema.")
         schema.migrate.declare_scale(database, *scale)
-        follow.restart(database)
+        sync.before_run(database, in_full=True)  # what makes a followed row usable has changed
 
 
 def drop(database: Database) -> list[str]:
@@ -60,4 +60,5 @@ def _upgraded(database: Database) -> Shape | None:
         if session.is_read_only() or not shapes.is_owner(session):
             return shape
     schema.migrate.upgrade(database)
+    sync.after_upgrade(database)
     return shapes.inspect(database)

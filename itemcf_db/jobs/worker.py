@@ -1,4 +1,4 @@
-"""Refreshes whenever ratings change, until told to stop.
+"""Keeps up with followed sources and refreshes whenever ratings change, until told to stop.
 
 It polls. NOTIFY would make all of the server's notifying writers commit one at a time, and needs a session.
 """
@@ -13,6 +13,7 @@ from datetime import timedelta
 from itemcf_db.errors import ConnectionLost, ItemCFError
 from itemcf_db.jobs import setup
 from itemcf_db.jobs.refresh import RefreshOptions, refresh
+from itemcf_db.jobs.sync import Pacer
 from itemcf_db.results import Build
 from itemcf_db.store.connection.database import PING, Database
 from itemcf_db.store.model import history
@@ -39,13 +40,18 @@ def work(database: Database, stop: threading.Event, *, poll: float, batch: float
     _check_address(database)
     log.info("Watching schema %r.", database.schema)
     setback: _Setback | None = None
-    is_connected = True
+    pacer, is_connected, is_following = Pacer(database, stop), True, False
     while not stop.is_set():
         try:
-            if _is_due(database, setback):
-                stop.wait(batch)  # lets a burst finish
-                _report(refresh(database, RefreshOptions(forgetting_delay=FORGETTING_DELAY)))
-                setback = None
+            is_resting = _is_resting(database, setback)
+            # After a refresh has failed the sources are still followed, but not after a failure that came before it.
+            if is_following or not is_resting:
+                is_following = False
+                is_following = _follow(database, pacer)
+                if is_following and not is_resting and _has_work(database):
+                    stop.wait(batch)  # lets a burst finish
+                    _report(refresh(database, RefreshOptions(catch_up=False, forgetting_delay=FORGETTING_DELAY)))
+                    setback = None
             is_connected = True
         except Exception as error:
             if _is_reachable(database):
@@ -67,15 +73,24 @@ def _check_address(database: Database) -> None:
             raise
 
 
-def _is_due(database: Database, setback: _Setback | None) -> bool:
-    if setback and time.monotonic() < setback.until:
-        if not setback.is_recorded:
-            return False
-        with database.session() as session:
-            if history.last_failure(session):  # else somebody has built since, so the cause is gone
-                return False
+def _is_resting(database: Database, setback: _Setback | None) -> bool:
+    if not setback or time.monotonic() >= setback.until:
+        return False
+    if not setback.is_recorded:
+        return True
+    with database.session() as session:
+        return bool(history.last_failure(session))  # else somebody has built since, so the cause is gone
+
+
+def _follow(database: Database, pacer: Pacer) -> bool:
+    """Returns whether there is a schema to work on."""
     if setup.for_jobs(database) is None:
         return False
+    pacer.step()
+    return True
+
+
+def _has_work(database: Database) -> bool:
     with database.session() as session:
         return changes.any_waiting(session) or changes.forgetting_is_due(session, FORGETTING_DELAY)
 

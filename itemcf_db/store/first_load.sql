@@ -16,7 +16,7 @@ SELECT string_agg(off, ';'), string_agg(back, ';' ORDER BY step) FROM (
     UNION ALL
     SELECT 2, format('DROP INDEX %s', oid::regclass), pg_get_indexdef(oid)
     FROM pg_index JOIN pg_class ON oid = indexrelid
-    WHERE indrelid = ANY ($1::regclass[]) AND relname IN ('ratings_by_item', 'events_by_pair', 'events_of_guests')
+    WHERE indrelid = ANY ($1::regclass[]) AND relname ~ '^(ratings_by_item|events_by_(pair|guest_basket|guest_item))$'
     UNION ALL
     SELECT 3, format('DROP TRIGGER %I ON %s', tgname, tgrelid::regclass), pg_get_triggerdef(oid)
     FROM pg_trigger WHERE tgrelid = ANY ($1::regclass[]) AND tgname ~ '^(log|record|count)_(inserts|truncates)$'

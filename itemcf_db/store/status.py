@@ -10,6 +10,7 @@ from itemcf_db.store.events import counting
 from itemcf_db.store.model import history
 from itemcf_db.store.ratings import census
 from itemcf_db.store.schema.shape import Shape
+from itemcf_db.store.sources import problems as sources
 
 SQL = sql_files.beside(__file__)
 
@@ -24,10 +25,10 @@ def read_status(database: Database, shape: Shape) -> Status:
             counts = census.Counts(build.ratings, build.users, build.items, off_scale)
         else:
             counts = census.count(session, *(scale or (-math.inf, math.inf)))
-        following, is_copied, unusable = session.run(SQL["following"]).fetchone() or (None, True, 0)
+        following = sources.describe(session)
         failure, unknown_kinds = history.last_failure(session), counting.unknown_kinds(session)
 
-    problems = []
+    problems = list(following.problems)
     if failure:
         problems.append(f"The worker's last run failed, at {failure.at:%Y-%m-%d %H:%M:%S %Z}: {failure.message}")
     if scale and counts.off_scale:
@@ -38,20 +39,17 @@ def read_status(database: Database, shape: Shape) -> Status:
             f"These kinds of event are unknown, and count as little as a view: {names:.300}. "
             "Give each a weight in the table event_kinds."
         )
-    if not is_copied:
-        problems.append(
-            f"The first copy of {following} has not finished. If it was stopped, run `itemcf follow` again."
-        )
     return Status(
         schema=database.schema,
         ratings=counts.ratings,
         users=counts.users,
         items=counts.items,
-        pending_changes=pending,
+        pending_changes=pending + following.waiting,
         pending_seconds=pending_seconds,
         deferred_changes=deferred,
-        following=following if is_copied else f"{following} (first copy unfinished)",
-        unusable_rows=unusable,
+        following=following.ratings,
+        following_items=following.items,
+        unusable_rows=following.unusable,
         user_type=shape.user_type,
         item_type=shape.item_type,
         build=build,

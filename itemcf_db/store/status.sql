@@ -1,6 +1,5 @@
 -- name: pending
-SELECT greatest(coalesce(sum(ratings), 0)::bigint + (SELECT count(*) FROM {schema}.follow_backlog)
-                + (SELECT count(*) FROM {schema}.uncounted), least(count(*), 1)),
+SELECT greatest(coalesce(sum(ratings), 0)::bigint + (SELECT count(*) FROM {schema}.uncounted), least(count(*), 1)),
        extract(epoch FROM now() - min(changed_at))::float8
 FROM {schema}.changes;
 
@@ -9,7 +8,3 @@ SELECT coalesce(sum(deferred), 0) FROM {schema}.item_stats;
 
 -- name: off_scale
 SELECT coalesce(sum(off_scale), 0) FROM {schema}.user_stats;
-
--- name: following
-SELECT source::text, copied, (SELECT coalesce(sum(copies), 0)::bigint FROM {schema}.followed_rows WHERE user_id IS NULL)
-FROM {schema}.followed;

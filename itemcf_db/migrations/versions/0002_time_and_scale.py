@@ -1,9 +1,29 @@
-"""Events and baskets, trends and next steps, a robust scale, the worker's last failure, and replica identities."""
+"""Events and baskets, trends and next steps, following by state, a robust scale, and the worker's last failure."""
 
 from alembic import op
 
 revision = "0002"
 down_revision = "0001"
+
+# This may take a while, so it comes before anything is locked.
+CLAIMS = """
+CREATE TABLE followed_owners (
+    user_id user_key,
+    basket_id text,
+    source_hash numeric,
+    stored_hash numeric,
+    item_ids item_key[],
+    event_keys bigint[],
+    UNIQUE NULLS NOT DISTINCT (user_id, basket_id)
+);
+-- A publication FOR ALL TABLES refuses UPDATE and DELETE on a table with no key.
+ALTER TABLE followed_owners REPLICA IDENTITY FULL;
+COMMENT ON TABLE followed_owners IS 'Which ratings or events came from the source, for each user and guest''s basket.';
+COMMENT ON COLUMN followed_owners.source_hash IS 'Of the owner''s rows in the source, when they were last read.';
+COMMENT ON COLUMN followed_owners.stored_hash IS 'Of all of the owner''s rows here, just after that.';
+INSERT INTO followed_owners (user_id, source_hash, item_ids)
+SELECT user_id, 0, array_agg(DISTINCT item_id) FROM followed_rows WHERE user_id IS NOT NULL GROUP BY user_id;
+"""
 
 # A followed table's trigger gives up on our tables after 50 ms, which would fail the application's write.
 # Making a trigger again, unchanged, has those writes wait for this transaction instead.
@@ -94,10 +114,6 @@ CREATE TABLE last_failure (
 );
 COMMENT ON TABLE last_failure IS 'Why the worker''s last run failed. A build or refresh that succeeds clears it.';
 
--- A publication FOR ALL TABLES refuses UPDATE and DELETE on a table with no key.
-ALTER TABLE followed_rows REPLICA IDENTITY FULL;
-ALTER TABLE follow_backlog REPLICA IDENTITY FULL;
-
 COMMENT ON COLUMN setup.low IS 'The lower end of the scale declared with init, if any.';
 DROP FUNCTION IF EXISTS _notify, _fold_changes, _votes, _recommend, _history, _liked, _score_terms;
 """
@@ -129,8 +145,9 @@ CREATE TABLE events (
     CONSTRAINT event_has_a_user_or_a_basket CHECK (user_id IS NOT NULL OR basket_id IS NOT NULL)
 );
 ALTER TABLE events REPLICA IDENTITY FULL;
-CREATE INDEX events_by_pair ON events (user_id, item_id);
-CREATE INDEX events_of_guests ON events (basket_id) WHERE user_id IS NULL;
+CREATE INDEX events_by_pair ON events (user_id, item_id) WHERE user_id IS NOT NULL;
+CREATE INDEX events_by_guest_basket ON events (basket_id) WHERE user_id IS NULL;
+CREATE INDEX events_by_guest_item ON events (item_id) WHERE user_id IS NULL;
 COMMENT ON TABLE events IS 'One row for each thing that somebody did. Write to it with plain SQL: it counts at commit.';
 COMMENT ON COLUMN events.user_id IS 'NULL for a guest, whose basket still says what goes together.';
 COMMENT ON COLUMN events.amount IS 'How many, such as a quantity or plays. Below 0 it is a return.';
@@ -177,6 +194,82 @@ CREATE TYPE profile AS (liked sources, recent sources, again sources, barred ite
 """
 
 
+FOLLOWING = """
+CREATE TEMP TABLE itemcf_was_followed ON COMMIT DROP AS
+SELECT format('%%I.%%I', nspname, relname) AS relation, c.oid::bigint AS relation_oid, columns, copied
+FROM followed JOIN pg_class c ON c.oid = source JOIN pg_namespace n ON n.oid = relnamespace, LATERAL (
+    -- The names of the columns were kept only as the triggers' arguments, each ended by a zero byte.
+    SELECT jsonb_object_agg(role, jsonb_build_array(name, coalesce(
+               (SELECT attnum FROM pg_attribute WHERE attrelid = c.oid AND attname = name), 0))) AS columns
+    FROM (SELECT tgargs FROM pg_trigger WHERE tgrelid = c.oid AND tgfoid = to_regproc('_follow') LIMIT 1) trigger,
+         unnest(ARRAY['user', 'item', 'rating', 'time'], ARRAY(
+             SELECT (regexp_matches(encode(tgargs, 'hex'), '((?:(?!00)..)*)00', 'g'))[1])) argument(role, in_hex),
+         convert_from(decode(in_hex, 'hex'), current_setting('server_encoding')) name
+    WHERE role IS NOT NULL AND name <> ''
+) arguments;
+DROP TABLE followed;
+CREATE TABLE followed (
+    what text PRIMARY KEY CHECK (what IN ('ratings', 'items')),
+    relation text,
+    relation_oid bigint,
+    query text,
+    search_path text NOT NULL DEFAULT '',
+    columns jsonb NOT NULL,
+    kind text,
+    problem text,
+    unusable bigint NOT NULL DEFAULT 0,
+    compared_at timestamptz,
+    compare_seconds float8 NOT NULL DEFAULT 0,
+    recent_since timestamptz,
+    recent_rows bigint NOT NULL DEFAULT 0
+);
+COMMENT ON TABLE followed IS 'The table, view or query that the ratings or events follow, and the one that items do.';
+COMMENT ON COLUMN followed.relation IS 'By name, so that it may be swapped, or restored.';
+COMMENT ON COLUMN followed.columns IS 'For each role, the name of its column and the number that outlasts a renaming.';
+COMMENT ON COLUMN followed.kind IS 'Of every event, where no column holds it.';
+COMMENT ON COLUMN followed.recent_since IS 'With recent_rows, the rows that the last look for new ones saw.';
+INSERT INTO followed (what, relation, relation_oid, columns, unusable, compared_at)
+SELECT 'ratings', relation, relation_oid,
+       coalesce(columns, '{"user": ["user_id", 0], "item": ["unknown, since its triggers are gone", 0]}'),
+       (SELECT coalesce(sum(copies), 0) FROM followed_rows WHERE user_id IS NULL), CASE WHEN copied THEN now() END
+FROM itemcf_was_followed;
+DROP TABLE itemcf_was_followed;
+
+CREATE TABLE follow_queue (
+    user_id user_key,
+    basket_id text,
+    item_id item_key,
+    event_key bigint,
+    rows bigint,
+    unusable bigint NOT NULL DEFAULT 0,
+    is_applied boolean NOT NULL DEFAULT false,
+    wants_all boolean NOT NULL DEFAULT false
+);
+ALTER TABLE follow_queue REPLICA IDENTITY FULL;
+COMMENT ON TABLE follow_queue IS 'Users and guests'' baskets whose rows are to be read from the source again.';
+COMMENT ON COLUMN follow_queue.item_id IS 'This or event_key names a row that the trigger may have stored.';
+COMMENT ON COLUMN follow_queue.rows IS 'How many the owner has, where a comparison found them.';
+COMMENT ON COLUMN follow_queue.unusable IS 'What a write added to followed.unusable.';
+COMMENT ON COLUMN follow_queue.wants_all IS 'Asks for a full comparison.';
+INSERT INTO follow_queue (user_id, item_id)
+SELECT (change).user_id, (change).item_id FROM follow_backlog WHERE (change).user_id IS NOT NULL;
+INSERT INTO follow_queue (wants_all) SELECT true FROM followed;
+
+CREATE TABLE followed_items (item_id item_key PRIMARY KEY, has_left boolean NOT NULL DEFAULT false);
+COMMENT ON TABLE followed_items IS 'The items that came from the followed catalogue, and whether they have left it.';
+
+CREATE TABLE forgotten (user_hash bigint PRIMARY KEY);
+COMMENT ON TABLE forgotten IS 'Hashes of the forgotten users'' ids, so that following does not bring them back.';
+
+CREATE TYPE followed_row AS (
+    user_id user_key, item_id item_key, kind text, amount float8, happened_at timestamptz, basket_id text, place bigint
+);
+DROP FUNCTION IF EXISTS _apply_backlog, _apply_followed, _as_rating, _as_time, _read_followed;
+DROP TABLE followed_rows, follow_backlog;
+DROP TYPE followed_change;
+"""
+
+
 def id_check(role: str) -> str:
     """As in `ratings`."""
     id_type = f"SELECT typbasetype::regtype::text FROM pg_type WHERE oid = '{role}_key'::regtype"
@@ -186,9 +279,11 @@ def id_check(role: str) -> str:
 
 
 def upgrade() -> None:
+    op.get_bind().exec_driver_sql(CLAIMS)
     op.get_bind().exec_driver_sql(HOLD_FOLLOWED_WRITES)
     op.get_bind().exec_driver_sql(TABLES)
     op.get_bind().exec_driver_sql(EVENTS.format(user_check=id_check("user"), item_check=id_check("item")))
+    op.get_bind().exec_driver_sql(FOLLOWING)
 
 
 def downgrade() -> None:
@@ -196,6 +291,9 @@ def downgrade() -> None:
     op.execute(
         """
         DROP TABLE next_lists, clock, standouts, last_failure, events, event_kinds, uncounted, basket_lists;
-        DROP TYPE profile, basket, sources, list_filters;
+        DROP TABLE followed_owners, follow_queue, followed_items, forgotten;
+        DROP TYPE profile, basket, sources, list_filters, followed_row;
+        -- for revision 0001 to drop
+        CREATE TABLE followed_rows (); CREATE TABLE follow_backlog (); CREATE TYPE followed_change AS ();
         """
     )

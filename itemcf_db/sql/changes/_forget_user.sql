@@ -16,8 +16,12 @@ BEGIN
     PERFORM set_config('itemcf.is_counting', '', true);
     DELETE FROM {schema}.uncounted WHERE ctid = ANY (ARRAY(
         SELECT u.ctid FROM {schema}.uncounted u WHERE u.user_id = rater FOR UPDATE SKIP LOCKED));
-    DELETE FROM {schema}.followed_rows f WHERE f.user_id = rater;
-    DELETE FROM {schema}.follow_backlog b WHERE (b.change).user_id = rater;
+    DELETE FROM {schema}.followed_owners f WHERE f.user_id = rater;
+    DELETE FROM {schema}.follow_queue WHERE ctid = ANY (ARRAY(
+        SELECT q.ctid FROM {schema}.follow_queue q WHERE q.user_id = rater FOR UPDATE SKIP LOCKED));
+    INSERT INTO {schema}.forgotten
+    SELECT {schema}._user_hash(rater) WHERE had_events OR removed > 0 OR EXISTS (SELECT FROM {schema}.followed)
+    ON CONFLICT DO NOTHING;
     -- The log notes each rating that came or went, which is the history that must be forgotten.
     DELETE FROM {schema}.changes WHERE change_id = ANY (ARRAY(
         SELECT c.change_id FROM {schema}.changes c WHERE c.user_id = rater AND c.item_id IS NOT NULL FOR UPDATE SKIP LOCKED));

@@ -22,6 +22,9 @@ BEGIN
         SELECT array_agg(user_id), array_agg(item_id), array_agg(rating), array_agg(rated_at)
         INTO users, items, old_ratings, old_times FROM old_rows WHERE changed <= log_limit;
     ELSIF TG_OP = 'UPDATE' THEN
+        IF NOT EXISTS (SELECT FROM new_rows) THEN  -- as after most INSERT ... ON CONFLICT
+            RETURN NULL;
+        END IF;
         -- Set operations, since a join planned for one row would be reused for a million.
         WITH differing AS (
             SELECT user_id, item_id, rating, rated_at, bool_or(is_old) AS is_old

@@ -29,7 +29,10 @@ BEGIN
         OPEN changed NO SCROLL FOR (TABLE old_rows EXCEPT ALL TABLE new_rows) UNION ALL (TABLE new_rows EXCEPT ALL TABLE old_rows);
     END IF;
     LOOP
-        users := '{{}}'; items := '{{}}'; kinds := '{{}}'; in_baskets := '{{}}';
+        users := '{{}}';
+        items := '{{}}';
+        kinds := '{{}}';
+        in_baskets := '{{}}';
         WHILE cardinality(items) < batch_size LOOP
             FETCH changed INTO event;
             EXIT WHEN NOT FOUND;

@@ -8,9 +8,10 @@ DECLARE
 BEGIN
     IF setup.counts_events IS NOT NULL THEN
         RETURN NOT setup.counts_events;
-    ELSIF setup.low IS NOT NULL THEN
+    ELSIF setup.low IS NOT NULL OR EXISTS (SELECT FROM {schema}.followed f WHERE f.columns ? 'rating') THEN
         RETURN true;
-    ELSIF EXISTS (SELECT FROM {schema}.model m WHERE m.requested ->> 'feedback' = 'implicit') THEN
+    ELSIF EXISTS (SELECT FROM {schema}.model m
+                  WHERE m.feedback = 'implicit' AND (m.high = 1 OR m.requested ->> 'feedback' = 'implicit')) THEN
         RETURN false;
     END IF;
     RETURN EXISTS (SELECT FROM (SELECT r.rating FROM {schema}.ratings r LIMIT 10000) few WHERE few.rating <> 1);

@@ -9,8 +9,9 @@ SET enable_bitmapscan = off
 SET jit = off
 AS $$
 BEGIN
-    IF current_setting('itemcf.is_counting', true) = 'on'
-       OR (SELECT s.counts_events FROM {schema}.setup s WHERE s.only_row) IS NOT TRUE THEN
+    IF current_setting('itemcf.is_counting', true) = 'on' THEN
+        RETURN NULL;
+    ELSIF (SELECT s.counts_events FROM {schema}.setup s WHERE s.only_row) IS NOT TRUE THEN
         RETURN NULL;
     ELSIF TG_OP = 'INSERT' THEN
         INSERT INTO {schema}.events (user_id, item_id, amount, happened_at) TABLE new_rows;

@@ -5,7 +5,7 @@ CREATE OR REPLACE FUNCTION {schema}._try_to_count(
 )
 RETURNS boolean
 LANGUAGE plpgsql
-SET lock_timeout = '100ms'
+SET lock_timeout = '50ms'
 AS $$
 BEGIN
     -- Reading events would make SERIALIZABLE writers of unrelated rows conflict.

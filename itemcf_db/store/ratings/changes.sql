@@ -5,7 +5,7 @@ FROM {schema}.changes WHERE $1 OR item_id IS NOT NULL OR user_id IS NULL ORDER B
 
 -- name: any_waiting
 SELECT EXISTS (SELECT FROM {schema}.changes WHERE item_id IS NOT NULL OR user_id IS NULL)
-    OR EXISTS (SELECT FROM {schema}.uncounted) OR EXISTS (SELECT FROM {schema}.follow_backlog);
+    OR EXISTS (SELECT FROM {schema}.uncounted);
 
 -- name: forgetting_is_due
 SELECT EXISTS (SELECT FROM {schema}.changes

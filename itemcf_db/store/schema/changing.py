@@ -22,17 +22,24 @@ PAUSE = 0.25
 
 def change(database: Database, action: Callable[[Session], None]) -> None:
     """Run `action` in one transaction. While we wait for a lock the application queues, so we let go and try again."""
+    patiently(lambda lock_wait: _try(database, action, lock_wait))
+
+
+def patiently(attempt: Callable[[float], object]) -> None:
+    """Tries until it does not raise TableBusy. It is told how long it may wait for a lock."""
     for wait in LOCK_WAITS[:-1]:
         with suppress(TableBusy):
-            return _try(database, action, wait)
+            attempt(wait)
+            return
         time.sleep(PAUSE)
-    return _try(database, action, LOCK_WAITS[-1])
+    attempt(LOCK_WAITS[-1])
 
 
 @contextmanager
 def transaction(database: Database, lock_wait: float = LOCK_WAITS[-1]) -> Iterator[Session]:
     with database.transaction() as session:
         session.lock("build")  # a build reads on two connections, and neither must queue behind us
+        session.lock("follow")
         session.limit_lock_waits(lock_wait)
         try:
             if shape.read_revision(session) == "0001" and shape.is_owner(session):

@@ -1,4 +1,4 @@
-"""Loads ratings or events from a query on the same database. The rows never leave the server."""
+"""Loads ratings, events or items from a query on the same database. The rows never leave the server."""
 
 from typing import NamedTuple
 
@@ -13,7 +13,9 @@ from itemcf_db.store.connection.session import Session
 from itemcf_db.store.events import loading as events
 from itemcf_db.store.events.tally import EventTally
 from itemcf_db.store.ratings import loading as ratings
+from itemcf_db.store.sources import items
 from itemcf_db.store.sources.parsing import SETTINGS, Parser
+from itemcf_db.store.sources.query import NUMBERS, TIMES
 
 SQL = sql_files.beside(__file__)
 
@@ -48,6 +50,32 @@ def load_query(database: Database, parser: Parser, *, are_totals: bool, skip_bad
     else:
         events.finish(database, written)
     return Loaded(usable, written, bad, tally)
+
+
+def survey(session: Session, parser: Parser) -> tuple[int, int, EventTally]:
+    """The usable rows, the others, and what the usable ones are."""
+    groups = session.run(SQL["survey"], MOST_KINDS + 2, rows=sql.SQL(parser.rows())).fetchall()
+    time = parser.roles.get("time")
+    if time is not None and parser.query.types[time] not in (*TIMES, *NUMBERS) and not sum(row[-1] for row in groups):
+        raise ItemCFError(f"Column {parser.query.names[time]!r} holds no times. Name one that does, or none.")
+    events = EventTally.of([tuple(row[1:-1]) for row in groups if row[0]])
+    return sum(events.kinds.values()), sum(row[2] for row in groups if not row[0]), events
+
+
+def load_items(database: Database, parser: Parser, *, skip_bad: bool, dry_run: bool) -> tuple[int, int, int]:
+    """Returns the usable, the written and the skipped rows."""
+    with database.transaction() as session:
+        session.run(SETTINGS)
+        usable, bad = items.tally(session, parser)
+        if bad and not skip_bad:
+            raise ItemCFError(
+                f"{bad:,} rows of the query have an id that is empty or not {parser.shape.item_type}, or an "
+                "availability that is not true, false or a number. Nothing was written. Filter them out, or pass "
+                "--skip-bad."
+            )
+        written = 0 if dry_run else items.merge(session, parser)
+    upkeep.after_loading_items(database, written)
+    return usable, written, bad
 
 
 def _write_ratings(session: Session, rows: int) -> int:

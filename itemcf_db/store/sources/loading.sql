@@ -19,3 +19,8 @@ FROM pg_temp.itemcf_incoming WHERE usable GROUP BY kind LIMIT $1;
 
 -- name: first_bad
 SELECT place, shown FROM pg_temp.itemcf_incoming WHERE NOT usable ORDER BY place LIMIT 1;
+
+-- name: survey
+SELECT usable, CASE WHEN usable THEN kind END, count(*), count(*) - count(user_id), count(*) FILTER (WHERE amount < 0),
+       count(*) FILTER (WHERE amount = 0), count(happened_at)
+FROM {rows} GROUP BY 1, 2 ORDER BY 1 LIMIT $1;

@@ -34,6 +34,38 @@ class Parser:
         aliases = ", ".join(f"c{place}" for place in range(len(self.query.names)))
         return f"{relation or f'({self.query.text}{chr(10)})'} source({aliases})"
 
+    def rows(self, relation: str | None = None, where: str = "true") -> str:
+        """For a FROM clause: `as_events` of the query's rows, and the `place` that orders those of one time."""
+        place = self.column("place") if "place" in self.roles else "0"
+        found = f"SELECT parsed.*, {place} AS place FROM {self.source(relation)}, LATERAL ({self.as_events}) parsed"
+        return f"({found} WHERE {where}) source_rows"
+
+    @property
+    def as_row(self) -> str:
+        """One of `rows`, as one value."""
+        return f"(user_id, item_id, kind, amount, happened_at, basket_id, place)::{self._own('followed_row')}"
+
+    def is_of(self, role: str, ids: str) -> str:
+        """A condition that an index can serve, which holds at least for the rows with one of these users or baskets."""
+        if role not in self.roles:
+            return "false"
+        if not self.can_use_index(role):
+            return "true"
+        own_type = self.query.id_type(self.roles[role])
+        if own_type in ("text", self._id_type(role)):
+            return f"{self.column(role)} IN (SELECT unnest({ids}::{own_type}[]))"
+        fitting = f"FROM unnest({ids}::text[]) id WHERE {self._own('_fits')}(id, '{own_type}') OFFSET 0"
+        return f"{self.column(role)} IN (SELECT id::{own_type} {fitting})"
+
+    def can_use_index(self, role: str) -> bool:
+        """Whether an id has just one spelling in the column."""
+        is_text = self._type(role) in ("text", "varchar")
+        return self._type(role) in (*INTEGERS, "uuid") or (is_text and self._id_type(role) != "uuid")
+
+    def is_from(self, moment: str) -> str:
+        """As `is_of`, for the rows from this moment on."""
+        return f"{self.column('time')} >= {moment}" if self._type("time") in TIMES else "true"
+
     def column(self, role: str) -> str:
         return f"source.c{self.roles[role]}"
 
@@ -62,6 +94,13 @@ class Parser:
         }
         selected = ", ".join(f"{value} AS {name}" for name, value in values.items())
         return f"SELECT *, ({' AND '.join(tests)}) IS TRUE AS usable FROM (SELECT {selected}) parsed"
+
+    @property
+    def as_items(self) -> str:
+        """The columns of `items`, and `usable`."""
+        values = f"{self.id('item')} AS item_id, {self.text('title')} AS title, {self._tags()} AS tags"
+        parsed = f"SELECT {values}, {self._available()} AS available"
+        return f"SELECT *, item_id IS NOT NULL AND available IS NOT NULL AS usable FROM ({parsed}) parsed"
 
     def id(self, role: str) -> str:
         id_type = self.shape.id_types[role]
@@ -97,6 +136,21 @@ class Parser:
         if self._type("time") in (*INTEGERS, "float4", "float8"):
             return f"{self._own('_time_of_number')}({self.column('time')}::float8)"
         return f"{self._own('_time_of_text')}({self.text('time')})"
+
+    def _tags(self) -> str:
+        if "tags" in self.roles and self._type("tags") in ("_text", "_varchar"):
+            return f"""coalesce(array_remove({self.column("tags")}::text[] COLLATE "default", NULL), ARRAY[]::text[])"""
+        return f"{self._own('_tags_of_text')}({self.text('tags')})"
+
+    def _available(self) -> str:
+        """A number is the stock."""
+        text = f"lower({self.text('available')})"
+        return f"""CASE WHEN {text} IS NULL OR {text} IN ('t', 'true', 'y', 'yes') THEN true
+                        WHEN {text} IN ('f', 'false', 'n', 'no') THEN false
+                        ELSE {self._own("_number_of_text")}({text}) > 0 END"""
+
+    def _id_type(self, role: str) -> str:
+        return self.shape.id_types.get(role, "text")
 
     def _is_blank(self, role: str) -> str:
         if role not in self.roles:

@@ -1,0 +1,126 @@
+"""Starts and stops following."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from itemcf_db.errors import ItemCFError, TableBusy
+from itemcf_db.inputs.columns import Choice, Wanted
+from itemcf_db.jobs import sync
+from itemcf_db.jobs.load import Loader
+from itemcf_db.results import Load
+from itemcf_db.store import schema
+from itemcf_db.store.connection.database import Database
+from itemcf_db.store.connection.session import Session
+from itemcf_db.store.sources import catalog, items, loading, syncing, triggers
+from itemcf_db.store.sources import followed as stored
+from itemcf_db.store.sources.followed import ITEMS, RATINGS, Followed
+from itemcf_db.store.sources.query import Query
+from itemcf_db.store.sources.source import Source, look_up
+
+
+def follow(database: Database, loader: Loader, table: str | None, query: str | None, **chosen: Choice) -> Load:
+    if table and chosen["user"] and chosen["item"]:  # whoever names a table's columns has named all that they mean
+        chosen |= {role: chosen[role] or False for role in ("rating", "time")}
+    wanted = Wanted.ratings(None, **chosen)
+    new, described, roles = _describe(database, loader, RATINGS, wanted, table=table, query=query)
+    shape = loader.settled_shape()
+    has_stars = loader.refuse_a_mixture(wanted, shape, has_ratings="rating" in roles)
+    shape = shape or loader.install(described.shape(roles))
+    with stored.turn(database) as session:
+        source = look_up(session, new)
+        usable, unusable, events = loading.survey(session, source.parser)
+        _register(session, source, usable, unusable)
+    with suppress(TableBusy):  # the worker makes them later, and `status` says that they are missing
+        schema.changing.patiently(lambda _: syncing.set_triggers(database))
+    result = Load(usable, _first_copy(database, RATINGS), unusable, _names(new), dict(shape.id_types))
+    result = result if "rating" in roles else events.added_to(result, database, has_stars)
+    return replace(result, notices=result.notices + _notices(source))
+
+
+def follow_items(database: Database, loader: Loader, table: str | None, query: str | None, **chosen: Choice) -> Load:
+    new, described, roles = _describe(database, loader, ITEMS, Wanted.items(None, **chosen), table=table, query=query)
+    shape = loader.shape_for_items(described.id_type(roles["item"]))
+    with stored.turn(database) as session:
+        source = look_up(session, new)
+        usable, unusable = items.tally(session, source.parser)
+        _register(session, source, usable, unusable)
+    written = _first_copy(database, ITEMS)
+    return Load(
+        usable, written, unusable, _names(new), {"item": shape.item_type}, table="items", notices=_notices(source)
+    )
+
+
+def stop(database: Database, *, only_items: bool) -> bool:
+    """Returns whether anything was followed."""
+    with stored.turn(database) as session:
+        stopped = [stored.remove(session, what) for what in ([ITEMS] if only_items else [ITEMS, RATINGS])]
+        has_triggers = not only_items and triggers.inspect(session, None).stray
+        if has_triggers:
+            triggers.write_function(session, None)
+    if has_triggers:
+        try:
+            schema.changing.patiently(lambda _: _remove_triggers(database))
+        except TableBusy:
+            raise TableBusy(
+                "Following has stopped, but the table is too busy for our triggers to be taken off. They do nothing "
+                "now. Run `itemcf follow --stop` again later."
+            ) from None
+    return any(stopped)
+
+
+def _describe(
+    database: Database, loader: Loader, what: str, wanted: Wanted, *, table: str | None, query: str | None
+) -> tuple[Followed, Query, dict[str, int]]:
+    if (table is None) == (query is None):
+        raise ItemCFError("Give either a table or a view to follow, or a query.")
+    with database.transaction() as session:
+        relation, search_path = table and catalog.find(session, table), stored.current_search_path(session)
+    described, roles = loader.describe(query or f"SELECT * FROM {relation}", wanted, relation or "the query")
+    new = Followed(
+        what=what,
+        relation=relation,
+        query=query and described.text,
+        search_path=search_path,
+        columns={role: [described.names[at], at] for role, at in roles.items()},
+        kind=wanted.one_kind(described.names),
+    )
+    return new, described, roles
+
+
+def _register(session: Session, source: Source, usable: int, unusable: int) -> None:
+    if unusable and not usable:
+        raise ItemCFError(
+            f"None of the {unusable:,} rows of {source.followed.label} can be read, so it is not followed. "
+            "`load --query` with --dry-run shows why."
+        )
+    stored.replace(session, replace(source.followed, **source.whereabouts))
+
+
+def _first_copy(database: Database, what: str) -> int:
+    read = sync.patiently(database, what)
+    with database.session() as session:
+        followed = stored.read(session).get(what)
+    if followed and followed.problem:
+        raise ItemCFError(followed.problem)
+    return read
+
+
+def _remove_triggers(database: Database) -> None:
+    with stored.turn(database) as session:
+        triggers.remove_all(session)
+
+
+def _names(followed: Followed) -> dict[str, str]:
+    return {role: name for role, (name, _) in followed.columns.items()}
+
+
+def _notices(source: Source) -> list[str]:
+    is_watched = bool(source.watched_tables)
+    notices = {
+        "Row-level security applies: only the rows that the schema's owner may read are followed.": source.is_filtered,
+        "Changes come in through `itemcf worker`, `refresh` or `sync`, not at commit.": not is_watched,
+        "The user column leads no index. With one, following a large table is far cheaper.": is_watched
+        and "user" in source.parser.roles
+        and not source.is_indexed,
+    }
+    return [text for text, holds in notices.items() if holds]
