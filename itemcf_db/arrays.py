@@ -14,6 +14,7 @@ SIMILARITIES = "similarity_lists"
 WEIGHTS = "weight_lists"
 SUCCESSORS = "next_lists"
 COMPANIONS = "basket_lists"
+CONTENT = "content_lists"
 
 # Times are microseconds, as PostgreSQL counts them. This is its -infinity, so it is earlier than any other.
 NO_TIME = -(2**63)
@@ -96,6 +97,18 @@ class Orders:
     def none(cls, ratings: Ratings) -> Self:
         users, items = len(ratings.lengths), ratings.item_count
         return cls(purchases=Ratings.none(users, items), baskets=Ratings.none(0, items), has_purchases=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Catalogue:
+    """The items that have a title or tags. Those that nobody has rated are numbered after all the others."""
+
+    items: Array
+    titles: Any
+    """An Arrow array of text."""
+    tags: Any
+    """An Arrow array of lists of text."""
+    item_count: int
 
 
 @dataclass(frozen=True)

@@ -147,7 +147,7 @@ CREATE TABLE events (
 ALTER TABLE events REPLICA IDENTITY FULL;
 CREATE INDEX events_by_pair ON events (user_id, item_id) WHERE user_id IS NOT NULL;
 CREATE INDEX events_by_guest_basket ON events (basket_id) WHERE user_id IS NULL;
-CREATE INDEX events_by_guest_item ON events (item_id) WHERE user_id IS NULL;
+CREATE INDEX events_by_guest_item ON events (item_id) WHERE user_id IS NULL AND amount > 0;
 COMMENT ON TABLE events IS 'One row for each thing that somebody did. Write to it with plain SQL: it counts at commit.';
 COMMENT ON COLUMN events.user_id IS 'NULL for a guest, whose basket still says what goes together.';
 COMMENT ON COLUMN events.amount IS 'How many, such as a quantity or plays. Below 0 it is a return.';

@@ -15,7 +15,8 @@ WITH buyers AS (
     UNION  -- beside stars a purchase may have no rating, so there is no index to go by
     SELECT user_id FROM {schema}.events WHERE item_id = ANY ($1::{schema}.item_key[]) AND NOT $2
 ), baskets AS (
-    SELECT DISTINCT basket_id FROM {schema}.events WHERE user_id IS NULL AND item_id = ANY ($1::{schema}.item_key[])
+    SELECT DISTINCT basket_id FROM {schema}.events
+    WHERE user_id IS NULL AND amount > 0 AND item_id = ANY ($1::{schema}.item_key[])
 )
 SELECT * FROM {schema}.events WHERE user_id = ANY (ARRAY(TABLE buyers))
 UNION ALL
