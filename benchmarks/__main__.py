@@ -6,6 +6,7 @@ import click
 
 BENCHMARKS = (
     "accuracy",
+    "catalogue",
     "events",
     "follow",
     "future",

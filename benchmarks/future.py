@@ -53,8 +53,8 @@ def split_by_time(events: Any, validation: bool = False) -> tuple[Any, Any, dict
     return train, events[:0], {user: items for user, items in later.items() if items}
 
 
-def score(recommender: Recommender, wanted: dict[Any, set[Any]], repeats: str = "never") -> float:
-    lists = recommender.recommend_many(wanted, repeats=repeats)
+def score(recommender: Recommender, wanted: dict[Any, set[Any]], **filters: Any) -> float:
+    lists = recommender.recommend_many(wanted, **filters)
     return ndcg({user: [row.item_id for row in rows] for user, rows in lists.items()}, wanted)
 
 

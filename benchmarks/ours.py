@@ -13,6 +13,7 @@ def warm_up() -> None:
     """Imports and compiled kernels, which the peers' times leave out too."""
     with fresh("warm") as small:
         small.load([row | {"time": 10**9 + number} for number, row in enumerate(made_up_films()[0])])
+        small.load_items(made_up_films()[1])
         small.build()
         small.refresh()
 

@@ -13,6 +13,7 @@ class ItemFilters(TypedDict, total=False):
     include: Iterable[Id] | None
     exclude: Iterable[Id] | None
     tags: Iterable[str] | None
+    exclude_tags: Iterable[str] | None
     max_per_cluster: int | None
 
 
@@ -77,7 +78,7 @@ def scale(value: Any) -> tuple[float, float]:
 def _filter(name: str, value: Any, item_type: IdType) -> Any:
     if name in ("include", "exclude", "basket"):
         return to_ids(value, item_type, "item")
-    if name == "tags":
+    if name in ("tags", "exclude_tags"):
         is_one = isinstance(value, str) or not isinstance(value, Iterable)
         return [str(value)] if is_one else [str(tag) for tag in value]
     if name == "max_per_cluster":

@@ -1,6 +1,6 @@
 """The values that pass between the store and the model. A user or an item is its place in the sorted ids."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any, Self
 
@@ -163,10 +163,11 @@ class Blend:
     next_weight: float
     lift_weight: float
     trend_weight: float
+    content_weight: float = 0.3
 
 
 PLAIN = Blend(history_power=0, next_weight=0, lift_weight=0, trend_weight=0)
-"""Taste alone."""
+"""Ignores time."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -300,6 +301,7 @@ class Model:
     items: ItemStats
     users: UserStats
     lists: dict[str, Pairs]
+    cluster_names: dict[int, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)

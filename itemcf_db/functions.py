@@ -43,6 +43,7 @@ class Functions:
         items = array_of(item)
         pair = {"user_id": user, "item_id": item}
         filters = {"n": Integer, "include": items, "exclude": items, "tags": array_of(Text), "max_per_cluster": Integer}
+        exclude_tags = {"exclude_tags": array_of(Text)}  # the newest filter, so it comes last
         listing = filters | {"fill": Boolean, "rank_by": Text}
 
         prediction = {"rating": Double, "source": Text, "neighbors": Integer}
@@ -59,19 +60,30 @@ class Functions:
             {"place": Integer, "item_id": item} | prediction,
         )
         self.recommend = SqlFunction(
-            schema, "recommend", {"user_id": user} | listing | {"repeats": Text, "basket": items}, recommendation
+            schema,
+            "recommend",
+            {"user_id": user} | listing | {"repeats": Text, "basket": items} | exclude_tags,
+            recommendation,
         )
         self.recommend_for = SqlFunction(
             schema,
             "recommend_for",
-            {"item_ids": items, "ratings": array_of(Double)} | listing | {"in_order": Boolean},
+            {"item_ids": items, "ratings": array_of(Double)} | listing | {"in_order": Boolean} | exclude_tags,
             recommendation,
         )
         self.bought_together = SqlFunction(
-            schema, "bought_together", {"item_ids": items} | filters | {"fill": Boolean}, recommendation
+            schema, "bought_together", {"item_ids": items} | filters | {"fill": Boolean} | exclude_tags, recommendation
         )
-        self.trending = SqlFunction(schema, "trending", filters, recommendation)
-        self.similar_items = SqlFunction(schema, "similar_items", {"item_id": item, "n": Integer}, similar_item)
+        self.trending = SqlFunction(schema, "trending", filters | exclude_tags, recommendation)
+        self.similar_items = SqlFunction(
+            schema, "similar_items", {"item_id": item} | filters | exclude_tags, similar_item | {"source": Text}
+        )
+        self.audience = SqlFunction(
+            schema, "audience", {"item_id": item, "n": Integer}, {"rank": Integer, "user_id": user, "score": Double}
+        )
+        self.find_items = SqlFunction(
+            schema, "find_items", {"text": Text, "n": Integer}, {"item_id": item, "title": Text}
+        )
         self.explain_prediction = SqlFunction(schema, "explain_prediction", pair, contribution)
         self.explain_recommendation = SqlFunction(schema, "explain_recommendation", pair, contribution)
         self.forget_user = SqlFunction(schema, "_forget_user", {"rater": user}, {"_forget_user": BigInteger})

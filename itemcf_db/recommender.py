@@ -1,11 +1,14 @@
 """The public API: short methods that check their arguments and delegate."""
 
+import dataclasses
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from datetime import datetime
 from functools import wraps
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
+
+from sqlalchemy import Executable
 
 from itemcf_db import arguments, evaluation, jobs
 from itemcf_db.arguments import FilledFilters, Filters, ItemFilters, UserFilters
@@ -16,9 +19,12 @@ from itemcf_db.inputs.columns import Choice, Wanted
 from itemcf_db.jobs import setup
 from itemcf_db.progress import Progress, silent
 from itemcf_db.results import (
+    AudienceMember,
     Build,
+    Cluster,
     Contribution,
     Evaluation,
+    FoundItem,
     Load,
     Prediction,
     Recommendation,
@@ -149,6 +155,7 @@ class Recommender:
         title: Choice = None,
         tags: Choice = None,
         available: Choice = None,
+        boost: Choice = None,
         header: bool | None = None,
         encoding: str | None = None,
         skip_bad: bool = False,
@@ -159,7 +166,7 @@ class Recommender:
         if (source is None) == (query is None):
             raise ItemCFError("Give either something to load, or a query.")
         loader = self._loader(header=header, encoding=encoding, skip_bad=skip_bad, rejects=rejects, dry_run=dry_run)
-        columns = {"item": item, "title": title, "tags": tags, "available": available}
+        columns = {"item": item, "title": title, "tags": tags, "available": available, "boost": boost}
         return loader.items(source, **columns) if query is None else loader.item_query(query, **columns)
 
     def follow(
@@ -189,9 +196,10 @@ class Recommender:
         title: Choice = None,
         tags: Choice = None,
         available: Choice = None,
+        boost: Choice = None,
     ) -> Load:
         """Keep the items in step with your catalogue. `available` may name a column that holds the stock."""
-        columns = {"item": item, "title": title, "tags": tags, "available": available}
+        columns = {"item": item, "title": title, "tags": tags, "available": available, "boost": boost}
         return jobs.follow.follow_items(self._database, self._loader(), table, query, **columns)
 
     def sync(self) -> Sync:
@@ -368,9 +376,33 @@ class Recommender:
         return jobs.export.recommend_all(self._database, shape, campaign, self._progress)
 
     @_rechecking
-    def similar_items(self, item_id: Id, n: int = 10) -> list[SimilarItem]:
+    def similar_items(self, item_id: Id, n: int = 10, **filters: Unpack[ItemFilters]) -> list[SimilarItem]:
+        given = {"item_id": self._item(item_id)} | arguments.for_list(
+            n, filters, self._shape.item_type, known=ItemFilters
+        )
+        found = self._ask(self._functions.similar_items, given, SimilarItem)
+        return [row if row.support else dataclasses.replace(row, source="content") for row in found]
+
+    @_rechecking
+    def audience(self, item_id: Id, n: int = 10) -> list[AudienceMember]:
+        """The users to tell about an item: those for whom `recommend` scores it highest."""
         given = {"item_id": self._item(item_id), "n": arguments.count(n, "n")}
-        return self._ask(self._functions.similar_items, given, SimilarItem)
+        return [AudienceMember(*row) for row in self._fetch(self._database.answers.audience, given)]
+
+    @_rechecking
+    def find_items(self, text: str, n: int = 10) -> list[FoundItem]:
+        """The item with this id, and then those whose titles hold all of these words."""
+        given = {"text": str(text).replace("\0", ""), "n": arguments.count(n, "n")}
+        return [FoundItem(*row) for row in self._fetch(self._database.answers.find_items, given)]
+
+    @_rechecking
+    def clusters(self) -> list[Cluster]:
+        return [Cluster(*row) for row in self._fetch(self._database.answers.clusters)]
+
+    @_rechecking
+    def tags(self) -> dict[str, int]:
+        """Each tag with its number of items, the commonest first."""
+        return dict(self._fetch(self._database.answers.tags))
 
     @_rechecking
     def explain_prediction(self, user_id: Id, item_id: Id) -> list[Contribution]:
@@ -437,6 +469,10 @@ class Recommender:
     def _ask(self, function: SqlFunction, given: dict[str, Any], result: Callable[..., R]) -> list[R]:
         statement = self._database.answers.titled(function, tuple(given))
         return [result(*row) for row in self._database.fetch(statement, given)]
+
+    def _fetch(self, statement: Executable, given: dict[str, Any] | None = None) -> Sequence[Any]:
+        _ = self._shape  # which says so if there is no recommender
+        return self._database.fetch(statement, given)
 
     def _loader(self, **options: Any) -> "jobs.load.Loader":
         self._known_shape = None

@@ -30,6 +30,28 @@ class SimilarItem:
     similarity: float
     support: int
     title: str | None
+    source: str = "neighbors"
+    """Or `content`, with a support of 0, where titles and tags make the item similar."""
+
+
+@dataclass(frozen=True, slots=True)
+class AudienceMember:
+    rank: int
+    user_id: Id
+    score: float
+
+
+@dataclass(frozen=True, slots=True)
+class FoundItem:
+    item_id: Id
+    title: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Cluster:
+    cluster_id: int
+    name: str
+    items: int
 
 
 @dataclass(frozen=True, slots=True)

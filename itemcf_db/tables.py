@@ -81,7 +81,10 @@ class Tables:
             "ratings", _key("user_id", user), _key("item_id", item), *_required(rating=Double), Column("rated_at", TIME)
         )
         self.items = table(
-            "items", _key("item_id", item), Column("title", Text), *_required(tags=array_of(Text), available=Boolean)
+            "items",
+            _key("item_id", item),
+            Column("title", Text),
+            *_required(tags=array_of(Text), available=Boolean, boost=Double),
         )
 
         self.events = table(
@@ -93,6 +96,8 @@ class Tables:
         self.event_kinds = table(
             "event_kinds", _key("kind", Text), Column("weight", Double), *_required(uses_up=Boolean, is_return=Boolean)
         )
+        self.own_cluster_names = table("own_cluster_names", _key("cluster_id", Integer), *_required(name=Text))
+        self.clusters = table("clusters", *_optional(cluster_id=Integer, name=Text, items=BigInteger))
 
         # The model
         self.model = table(
@@ -103,7 +108,7 @@ class Tables:
             *_required(history_power=Double, next_weight=Double, lift_weight=Double, trend_weight=Double),
             *_required(trend_total=Double, trend_per_like=Double, trend_of_new_like=Double),
             *_required(drift=BigInteger, requested=JSONB),
-            *_required(has_purchases=Boolean, again_weight=Double, again_half_life=Double),
+            *_required(has_purchases=Boolean, content_weight=Double, again_weight=Double, again_half_life=Double),
             *_optional(neighbors=Integer, longest_history=Integer, typical_count=Double),
         )
         self.item_stats = table(
@@ -137,6 +142,12 @@ class Tables:
             _key("item_id", item),
             *_required(neighbor_ids=array_of(item), similarities=array_of(REAL), supports=array_of(Integer)),
         )
+        self.content_lists = table(
+            "content_lists",
+            _key("item_id", item),
+            *_required(neighbor_ids=array_of(item), weights=array_of(REAL), similarities=array_of(REAL)),
+        )
+        self.cluster_names = table("cluster_names", _key("cluster_id", Integer), *_required(name=Text))
         self.clock = table(
             "clock",
             _only_row(),
@@ -150,6 +161,8 @@ class Tables:
             self.weight_lists,
             self.next_lists,
             self.basket_lists,
+            self.content_lists,
+            self.cluster_names,
             self.item_stats,
             self.item_clusters,
             self.user_stats,
@@ -162,6 +175,9 @@ class Tables:
         )
         self.item_companions = table(
             "item_companions", *_optional(item_id=item, neighbor_id=item, similarity=REAL, support=Integer)
+        )
+        self.item_content = table(
+            "item_content", *_optional(item_id=item, neighbor_id=item, similarity=REAL, weight=REAL)
         )
         self.item_weights = table("item_weights", *_optional(item_id=item, neighbor_id=item, weight=REAL))
         self.item_successors = table("item_successors", *_optional(item_id=item, neighbor_id=item, weight=REAL))

@@ -149,3 +149,20 @@ def test_events_are_pythons(itemcf, rec):
         "recommend 2 --basket 2": rec.recommend(2, basket=[2]),
     }.items():
         assert itemcf(f"{line} --json") == list(map(asdict, expected)) != []
+
+
+def test_items_go_by_their_titles_and_unknown_ones_are_named(itemcf, live):
+    live.load_items([(1, "Toy Story (1995)", "Cartoon"), (2, "Toy Story 2 (1999)", "Cartoon"), (4, "Heat", "Crime")])
+    assert itemcf('similar "toy story" --json') == list(map(asdict, live.similar_items(1)))
+    assert itemcf("audience Heat --json") == list(map(asdict, live.audience(4))) != []
+    assert itemcf("recommend --basket Heat=5 --exclude-tags Cartoon --json") == list(
+        map(asdict, live.recommend_for({4: 5}, exclude_tags=["Cartoon"]))
+    )
+    assert [row["item_id"] for row in itemcf("find-items story 2 --json")] == [2]
+    assert itemcf("clusters --json") == list(map(asdict, live.clusters()))
+    for line, words in {
+        "similar 1995": "There is no item '1995'",
+        "similar Jumanji": "There is no item 'Jumanji'",
+        "trending --tags cartoons": "No item has the tag 'cartoons'. Some tags are: Cartoon.",
+    }.items():
+        assert words in itemcf(line, status=1)

@@ -5,7 +5,7 @@ from statistics import mean
 
 import pytest
 
-from benchmarks import events, future, public
+from benchmarks import catalogue, events, future, public
 
 
 def lines_of(path):
@@ -101,3 +101,24 @@ def test_weighted_kinds_predict_purchases_better(rec, url, data):
     events.weigh_kinds_alike(rec, url)
     rec.build()
     assert weighted > future.score(rec, wanted)
+
+
+def test_new_items(rec, data):
+    train, new, wanted = catalogue.split_new_items(data)
+    rec.load(train)
+    rec.load_items(data / "amazon-beauty/items.csv")
+    rec.build()
+    assert future.score(rec, dict(list(wanted.items())[::3]), include=new) >= 0.075
+
+
+def test_every_film_has_similar_items_and_most_keep_their_cluster(rec, sql, data):
+    rec.load(data / "ml-latest-small")
+    rec.load_items(data / "ml-latest-small")
+    rec.build()
+    assert (
+        sql("SELECT title FROM items WHERE tags <> '{}' AND NOT EXISTS (SELECT FROM similar_items(item_id, 1))") == []
+    )
+    before = sql("TABLE item_clusters")
+    rec.load([(9000 + number % 2, item, 4) for number, (item, _) in enumerate(before[::400][:20])])
+    rec.build()
+    assert len({*before} & {*sql("TABLE item_clusters")}) >= 0.9 * len(before)

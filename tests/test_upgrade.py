@@ -64,7 +64,7 @@ def asked(rec):
             "predict": [rec.predict(user, "film 2") for user in range(1, 42)],
             "recommend": [rec.recommend(user, 20) for user in (1, 2, 3, 100, 999)],
             "recommend_for": rec.recommend_for(["film 1", "film 4"]),
-            "similar_items": rec.similar_items("film 2"),
+            "similar_items": [astuple(row)[:-1] for row in rec.similar_items("film 2")],
             "explain_recommendation": rec.explain_recommendation(1, rec.recommend(1)[0].item_id),
             "picks": ANSWERS["picks"],
         }

@@ -15,7 +15,7 @@ MODULES = {
     "demo": "demo",
     "data": "init load load-items follow follow-items sync rate record unrate forget export",
     "model": "build refresh worker evaluate tune report",
-    "answers": "predict recommend bought-together trending similar explain",
+    "answers": "predict recommend bought-together trending similar audience find-items clusters explain",
     "admin": "status grant sql db drop",
 }
 COMMANDS = {command: module for module, commands in MODULES.items() for command in commands.split()}

@@ -5,16 +5,20 @@ from typing import Any
 
 import click
 
+from itemcf_db.cli import naming
 from itemcf_db.cli.options import command, given
 from itemcf_db.cli.output import Output
+from itemcf_db.errors import ItemCFError
+from itemcf_db.ids import Id
 from itemcf_db.recommender import Recommender
-from itemcf_db.results import Contribution, Recommendation, SimilarItem
+from itemcf_db.results import AudienceMember, Cluster, Contribution, Recommendation, SimilarItem
 
 N = click.Option(["-n", "--n"], type=int, default=10, show_default=True, help="How many.")
 FILTERS = (
     click.Option(["--include"], multiple=True, metavar="ITEM", help="Choose only among these. Repeatable."),
     click.Option(["--exclude"], multiple=True, metavar="ITEM", help="Never these. Repeatable."),
     click.Option(["--tags"], multiple=True, metavar="TAG", help="Only items with any of these tags. Repeatable."),
+    click.Option(["--exclude-tags"], multiple=True, metavar="TAG", help="No items with any of these. Repeatable."),
     click.Option(["--max-per-cluster"], type=int, help="For variety."),
 )
 
@@ -32,7 +36,7 @@ def predict(recommender: Recommender, out: Output, user: str | None, item: str |
     if pairs and user is None:
         out.rows(recommender.predict_many(pairs).to_pylist())
     elif user is not None and item is not None and not pairs:
-        out.record(recommender.predict(user, item))
+        out.record(recommender.predict(user, naming.item_or_new(recommender, item)))
     else:
         raise click.UsageError("Give a USER and an ITEM, or --pairs FILE.")
 
@@ -69,6 +73,7 @@ def recommend(
         raise click.UsageError("--in-order goes with --basket alone. A user's ratings have their own times.")
     if users and basket:
         filters["basket"] = basket
+    filters = naming.in_filters(recommender, filters)
 
     if everyone or is_written:
         target = target if is_written else target | {"output": "-"}
@@ -76,7 +81,7 @@ def recommend(
         if target["output"] != "-":
             out.record({"rows": rows}, f"Wrote {rows:,} rows to {target['table'] or target['output']}.")
     elif not users:
-        found = recommender.recommend_for(_basket(basket), n, in_order=in_order, **filters)
+        found = recommender.recommend_for(_basket(recommender, basket), n, in_order=in_order, **filters)
         out.rows(found, columns=_columns(Recommendation))
     elif len(users) == 1:
         out.rows(recommender.recommend(users[0], n, **filters), columns=_columns(Recommendation))
@@ -85,11 +90,12 @@ def recommend(
         out.rows({"user_id": user} | asdict(row) for user, rows in lists.items() for row in rows)
 
 
-def _basket(entries: tuple[str, ...]) -> dict[str, Any]:
+def _basket(recommender: Recommender, entries: tuple[str, ...]) -> dict[Id, Any]:
     """A repeated item takes its last rating and its last place."""
-    basket: dict[str, Any] = {}
+    basket: dict[Id, Any] = {}
     for entry in entries:
-        item, rating = entry.rsplit("=", 1) if "=" in entry else (entry, None)
+        given, rating = entry.rsplit("=", 1) if "=" in entry else (entry, None)
+        item = naming.item_or_new(recommender, given)
         basket.pop(item, None)
         basket[item] = rating
     return basket
@@ -100,20 +106,54 @@ def _basket(entries: tuple[str, ...]) -> dict[str, Any]:
 @click.option("--fill/--no-fill", default=True, help="Fill a short list from popular items.")
 def bought_together(recommender: Recommender, out: Output, items: tuple[str, ...], n: int, **filters: Any) -> None:
     """List what is often in one basket with ITEMS."""
-    out.rows(recommender.bought_together(items, n, **given(filters)), columns=_columns(Recommendation))
+    item_ids = [naming.item(recommender, item) for item in items]
+    out.rows(
+        recommender.bought_together(item_ids, n, **naming.in_filters(recommender, given(filters))),
+        columns=_columns(Recommendation),
+    )
 
 
 @command(N, *FILTERS)
 def trending(recommender: Recommender, out: Output, n: int, **filters: Any) -> None:
     """List what is popular now."""
-    out.rows(recommender.trending(n, **given(filters)), columns=_columns(Recommendation))
+    out.rows(
+        recommender.trending(n, **naming.in_filters(recommender, given(filters))), columns=_columns(Recommendation)
+    )
+
+
+@command(N, *FILTERS)
+@click.argument("item")
+def similar(recommender: Recommender, out: Output, item: str, n: int, **filters: Any) -> None:
+    """List the items most similar to ITEM, which is an id or a title."""
+    found = recommender.similar_items(
+        naming.item(recommender, item), n, **naming.in_filters(recommender, given(filters))
+    )
+    out.rows(found, columns=_columns(SimilarItem))
 
 
 @command(N)
 @click.argument("item")
-def similar(recommender: Recommender, out: Output, item: str, n: int) -> None:
-    """List the items most similar to ITEM."""
-    out.rows(recommender.similar_items(item, n), columns=_columns(SimilarItem))
+def audience(recommender: Recommender, out: Output, item: str, n: int) -> None:
+    """List the users to tell about ITEM."""
+    out.rows(recommender.audience(naming.item(recommender, item), n), columns=_columns(AudienceMember))
+
+
+@command(N)
+@click.argument("words", nargs=-1, required=True)
+def find_items(recommender: Recommender, out: Output, words: tuple[str, ...], n: int) -> None:
+    """Search the titles for WORDS."""
+    found = recommender.find_items(" ".join(words), n)
+    if n and not found:
+        raise ItemCFError(
+            f"No title holds {' '.join(words)!r}. Try fewer words, or load titles with `itemcf load-items`."
+        )
+    out.rows(found)
+
+
+@command()
+def clusters(recommender: Recommender, out: Output) -> None:
+    """List the clusters, with their names."""
+    out.rows(recommender.clusters(), columns=_columns(Cluster))
 
 
 @command()
@@ -123,7 +163,7 @@ def similar(recommender: Recommender, out: Output, item: str, n: int) -> None:
 def explain(recommender: Recommender, out: Output, user: str, item: str, recommendation: bool) -> None:
     """Show what adds up to USER's prediction or score for ITEM."""
     method = recommender.explain_recommendation if recommendation else recommender.explain_prediction
-    parts = method(user, item)
+    parts = method(user, naming.item_or_new(recommender, item))
     out.rows(parts, columns=_columns(Contribution))
     if out.format == "table":
         out.say(f"Total: {sum(part.contribution for part in parts):.4f}")

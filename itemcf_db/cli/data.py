@@ -14,7 +14,7 @@ from itemcf_db.store.exporting import RELATIONS
 
 ROLES = ("user", "item", "rating", "time", "kind", "amount", "basket")
 OPTIONAL_ROLES = tuple(role for role in ROLES if role != "item")
-ITEM_ROLES = ("item", "title", "tags", "available")
+ITEM_ROLES = ("item", "title", "tags", "available", "boost")
 WITHOUT = {
     "user": "The rows are guests' baskets.",
     "rating": "The rows are events, such as purchases.",

@@ -78,6 +78,6 @@ def _show_answers(recommender: Recommender, database: Database, out: Output, exp
         rows.append({"title": pick.title or pick.item_id, **predicted, "because they like": because or "(popular)"})
     out.rows(rows, f"Recommended for user {user}")
     out.rows(recommender.similar_items(liked[0][0], n=5), f"Similar to {liked[0][1]}")
-    clusters = [(cluster, size, "; ".join(titles)) for cluster, size, titles in largest]
+    clusters = [(name, size, "; ".join(titles)) for _, name, size, titles in largest]
     out.grid(["cluster", "items", "most rated"], clusters, "The largest clusters")
     return user

@@ -1,12 +1,14 @@
 """The report's figures, as inline SVG."""
 
 import io
+import textwrap
 import warnings
 from typing import Any
 
 import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
 from scipy import sparse
 from sklearn.manifold import TSNE
 from sklearn.preprocessing import normalize
@@ -15,7 +17,7 @@ from itemcf_db.results import Evaluation
 from itemcf_db.safe_text import for_terminal
 
 BLUE, GREY = "#2f6db3", "#b4bac2"
-LABELLED_CLUSTERS = 24
+LABELLED_CLUSTERS, MOST_TICKS = 24, 6
 STYLE: Any = {
     "svg.fonttype": "none",
     "text.parse_math": False,
@@ -30,10 +32,10 @@ STYLE: Any = {
 def data_shape(histograms: dict[str, list[tuple[Any, ...]]]) -> str:
     figure = Figure(figsize=(10, 2.4))
     for axes, (title, bins) in zip(figure.subplots(1, len(histograms)), histograms.items(), strict=True):
-        places, every = np.arange(len(bins)), 1 + len(bins) // 9
+        places, every = np.arange(len(bins)), 1 + (len(bins) - 1) // MOST_TICKS
         or_more = "+" if "per" in title else ""
         axes.bar(places, [count for _, count in bins], color=BLUE)
-        axes.set_xticks(places[::every], [f"{value:g}{or_more}" for value, _ in bins][::every])
+        axes.set_xticks(places[::every], [f"{_short(value)}{or_more}" for value, _ in bins][::every])
         axes.set_title(title, loc="left")
     return _svg(figure)
 
@@ -54,21 +56,22 @@ def accuracy(evaluation: Evaluation) -> str:
         axes.hlines(len(rivals), *evaluation.intervals[name], color="black")
         axes.bar_label(bars, fmt="%.3f", padding=12)
         axes.margins(x=0.3)
+        axes.locator_params("x", nbins=4)
         axes.set_title(title, loc="left")
     return _svg(figure)
 
 
 @matplotlib.rc_context(STYLE)
-def cluster_map(items: list[tuple[Any, ...]]) -> str:
+def cluster_map(items: list[tuple[Any, ...]], names: dict[int, str]) -> str:
     """Items that share top-N weights, or a cluster, lie close together."""
-    _, names, ratings, clusters, *_ = map(np.array, zip(*(item[:4] for item in items), strict=True))
+    _, _, ratings, clusters, *_ = map(np.array, zip(*(item[:4] for item in items), strict=True))
     points = _layout(items, clusters)
     figure = Figure(figsize=(10, 6))
     axes = figure.subplots()
     axes.scatter(
         points[:, 0],
         points[:, 1],
-        s=8 + 70 * ratings / ratings.max(),
+        s=8 + 70 * ratings / max(ratings.max(), 1),
         c=[colour(c) for c in clusters],
         linewidths=0,
         alpha=0.8,
@@ -78,9 +81,9 @@ def cluster_map(items: list[tuple[Any, ...]]) -> str:
     for cluster in list(dict.fromkeys(clusters.tolist()))[:LABELLED_CLUSTERS]:
         members = np.flatnonzero(clusters == cluster)
         centre = np.median(points[members], axis=0)
-        if all((np.abs(centre - other) / span > (0.2, 0.04)).any() for other in placed):
+        if all((np.abs(centre - other) / span > (0.27, 0.05)).any() for other in placed):
             placed.append(centre)
-            label = f"{cluster}: {for_terminal(names[members[0]])[:30]}"
+            label = textwrap.shorten(for_terminal(f"{cluster}: {names.get(cluster, '')}"), 36, placeholder="...")
             box = {"fc": "white", "ec": colour(cluster), "alpha": 0.8, "pad": 2}
             axes.annotate(label, tuple(centre), (0, 18), textcoords="offset points", ha="center", bbox=box)
     axes.margins(0.14, 0.08)
@@ -90,6 +93,10 @@ def cluster_map(items: list[tuple[Any, ...]]) -> str:
 
 def colour(cluster: int) -> str:
     return matplotlib.colors.to_hex(matplotlib.colormaps["tab20"]((2 * cluster + cluster // 10) % 20))
+
+
+def _short(value: float) -> str:
+    return str(EngFormatter(places=0, sep="")(value)) if abs(value) >= 1000 else f"{value:.3g}"
 
 
 def _layout(items: list[tuple[Any, ...]], clusters: Any) -> Any:

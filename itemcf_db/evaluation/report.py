@@ -20,6 +20,7 @@ from itemcf_db.store.schema.shape import Shape
 
 BROWSED_ITEMS, MAPPED_ITEMS, NEIGHBORS = 2000, 1000, 10
 LISTED_CLUSTERS, TITLES = 60, 5
+TRENDING = 10
 EVALUATED_USERS = 2000
 
 
@@ -33,6 +34,7 @@ def write_report(database: Database, shape: Shape, path: Path, cutoff: datetime 
         with database.transaction() as session:
             items = browsing.leading_items(session, BROWSED_ITEMS, NEIGHBORS)
             clusters = browsing.clusters(session, LISTED_CLUSTERS, TITLES)
+            trending = browsing.trending(session, TRENDING)
             histograms = browsing.histograms(session)
         template = (files("itemcf_db.evaluation") / "report.html").read_text("utf-8")
         page = Template(template, default_filters=["h"], strict_undefined=True)  # "h" escapes every value
@@ -41,13 +43,14 @@ def write_report(database: Database, shape: Shape, path: Path, cutoff: datetime 
             evaluation=evaluation,
             most_users=EVALUATED_USERS,
             clusters=clusters,
+            trending=trending,
             searchable=len(items),
             items_json=json.dumps([item[:5] for item in items]),
             mapped=min(len(items), MAPPED_ITEMS),
             colour=charts.colour,
             shape_chart=charts.data_shape(histograms),
             accuracy_chart=charts.accuracy(evaluation),
-            cluster_chart=charts.cluster_map(items[:MAPPED_ITEMS]),
+            cluster_chart=charts.cluster_map(items[:MAPPED_ITEMS], {cluster: name for cluster, name, _, _ in clusters}),
         )
         partial.write_text(html, "utf-8")
     return path

@@ -1,12 +1,12 @@
 """The stored ratings or events, and a given test set, as rows to divide."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from itemcf_db.arrays import Array, no_times
+from itemcf_db.arrays import Array, Catalogue, no_times
 from itemcf_db.inputs.columns import Wanted
 from itemcf_db.inputs.ratings import RatingsStage
 from itemcf_db.inputs.workspace import workspace
@@ -14,6 +14,7 @@ from itemcf_db.store.connection import binary
 from itemcf_db.store.connection.database import Database
 from itemcf_db.store.events import counting
 from itemcf_db.store.events import reading as event_reading
+from itemcf_db.store.model import catalogue
 from itemcf_db.store.ratings.reading import Reader
 from itemcf_db.store.schema.shape import Shape
 
@@ -37,12 +38,15 @@ class Rows:
     values: Array
     times: Array
     details: EventDetails | None = None
+    catalogue: Catalogue | None = None
 
     def take(self, which: Array) -> "Rows":
         details = self.details and self.details._replace(
             kinds=self.details.kinds[which], baskets=self.details.baskets[which]
         )
-        return Rows(self.users[which], self.items[which], self.values[which], self.times[which], details)
+        return Rows(
+            self.users[which], self.items[which], self.values[which], self.times[which], details, self.catalogue
+        )
 
     def once_each(self) -> "Rows":
         return self.take(np.unique(self.pairs, return_index=True)[1])
@@ -64,6 +68,9 @@ def read_rows(database: Database, shape: Shape, test: Any = None) -> tuple[Rows,
     with database.session() as session:
         reader = Reader(database, session, shape)
         user_ids, item_ids, rows = _read_events(reader) if shape.counts_events else _read_ratings(reader)
+        texts = catalogue.read_texts(session, shape.item_type)
+    item_ids = catalogue.followed_by(item_ids, [texts.item_ids])
+    rows = replace(rows, catalogue=texts.among(item_ids))
     if test is None:
         return rows, None
 

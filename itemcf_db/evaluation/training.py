@@ -11,12 +11,19 @@ from itemcf_db.store.connection.database import Database
 from itemcf_db.store.events import counting
 from itemcf_db.store.events.loading import Manifest, write_events
 from itemcf_db.store.events.reading import GUEST, NO_BASKET
-from itemcf_db.store.ratings.loading import write_ratings
+from itemcf_db.store.ratings.loading import write_items, write_ratings
 
 BATCH_ROWS = 50_000
 
 
 def write_rows(database: Database, rows: Rows) -> None:
+    if rows.catalogue:
+        columns = {
+            "id": rows.catalogue.items.astype(np.int64),
+            "title": rows.catalogue.titles,
+            "tags": rows.catalogue.tags,
+        }
+        write_items(database, [pa.record_batch(columns)], ["title", "tags"])
     if not rows.details:
         write_ratings(database, _batches(rows), len(rows))
         return

@@ -36,6 +36,7 @@ class Wanted:
     @classmethod
     def items(cls, header: bool | None = None, **choices: Choice) -> "Wanted":
         names = {"item": usual.ITEM_KEY, "title": usual.TITLE, "tags": usual.TAGS, "available": usual.AVAILABLE}
+        names |= {"boost": ["boost"]}
         return cls("items", names, ("item",), choices, header)
 
     def recognised(self, cells: Sequence[str]) -> int:

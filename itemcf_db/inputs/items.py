@@ -17,6 +17,7 @@ MOVIELENS_GENRES = [
     *("unknown", "Action", "Adventure", "Animation", "Children's", "Comedy", "Crime", "Documentary", "Drama"),
     *("Fantasy", "Film-Noir", "Horror", "Musical", "Mystery", "Romance", "Sci-Fi", "Thriller", "War", "Western"),
 ]
+BOOST = "TRY_CAST(coalesce(boost_text, '1') AS DOUBLE)"
 # A number is the stock.
 IS_AVAILABLE = f"""CASE WHEN available_text IS NULL OR available_text IN {YES} THEN true
     WHEN available_text IN {NO} THEN false ELSE TRY_CAST(available_text AS DOUBLE) > 0 END"""
@@ -27,7 +28,7 @@ class ItemsStage(Stage):
     @property
     def given(self) -> list[str]:
         """The columns of `items` that the source has."""
-        return [role for role in ("title", "tags", "available") if any(role in roles for roles in self.roles)]
+        return [role for role in ("title", "tags", "available", "boost") if any(role in roles for roles in self.roles)]
 
     def assign(self, table: Table) -> dict[str, int]:
         roles = super().assign(table)
@@ -58,17 +59,20 @@ class ItemsStage(Stage):
             "_tidy": "list_transform(_split, lambda tag: nfc_normalize(trim(replace(tag, chr(0), ''))))",
             "tag_list": "coalesce(list_filter(_tidy, lambda tag: tag NOT IN ('', '(no genres listed)')), [])",
             "available_text": "lower(available)",
+            "boost_text": "boost",
         }
 
     def read(self, source: Any, encoding: str | None) -> None:
         super().read(source, encoding)
         wrong = "has an availability that is not true or false, or a number in stock"
         self.problems.append(Problem(f"{IS_AVAILABLE} IS NULL", wrong, "available_text"))
+        wrong = "has a boost that is not a number from 0 to a million"
+        self.problems.append(Problem(f"({BOOST} BETWEEN 0 AND 1e6) IS NOT TRUE", wrong, "boost_text"))
 
     def shown(self) -> dict[str, str]:
         return super().shown() | {"title": "title_text", "available": "available_text"}
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         """The id and the given columns. A repeated id keeps its last row."""
-        values = {"title": "title_text", "tags": "tag_list", "available": IS_AVAILABLE}
+        values = {"title": "title_text", "tags": "tag_list", "available": IS_AVAILABLE, "boost": BOOST}
         return self.usable(", ".join(values[name] for name in self.given), order="")

@@ -3,25 +3,28 @@
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from itemcf_db.arrays import COMPANIONS, SIMILARITIES, WEIGHTS, Model, Orders
 from itemcf_db.errors import ItemCFError
 from itemcf_db.jobs import sync
 from itemcf_db.jobs.run import Run, RunOptions, perform
 from itemcf_db.model.fit import fit
+from itemcf_db.model.steadiness import Earlier
 from itemcf_db.results import Build
 from itemcf_db.settings import Settings, carried_over
 from itemcf_db.store.connection import binary
 from itemcf_db.store.connection.database import Database
 from itemcf_db.store.events import reading as event_reading
 from itemcf_db.store.events.orders import as_orders
-from itemcf_db.store.model import stored
+from itemcf_db.store.model import catalogue, stored
 from itemcf_db.store.model.publishing import Publisher
 from itemcf_db.store.ratings import census, changes
 from itemcf_db.store.ratings.reading import Snapshot
 from itemcf_db.store.ratings.rewinding import rewound
 
 MAX_RATINGS = 2_000_000_000  # positions in the matrix are 32-bit
+CLUSTER_SETTINGS = {"clusters", "cluster_sample", "cluster_space", "seed"}
 HANDFUL = 10  # items with neighbours
 
 
@@ -44,18 +47,28 @@ def rebuild(run: Run, given: dict[str, Any], reason: str | None = None) -> Build
     with run.tools.watch.stage("read"):
         pending = changes.read(run.session)
         (user_ids, item_ids, ratings), orders = _read(run, pending, timed=settings.use_time)
-    declared_scale = run.shape.scale
+        texts = catalogue.read_texts(run.session, run.shape.item_type)
+        earlier = _earlier_clusters(run, item_ids, settings)
+    declared_scale, all_item_ids = run.shape.scale, catalogue.followed_by(item_ids, [texts.item_ids])
     if run.model and not len(user_ids):  # an emptied table goes on answering as what it was
         declared_scale = declared_scale or (run.model.low, run.model.high)
         settings = settings.model_copy(update={"feedback": settings.feedback or run.model.feedback})
-    model = fit(ratings, settings, orders=orders, declared_scale=declared_scale, tools=run.tools)
+    model = fit(
+        ratings,
+        settings,
+        orders=orders,
+        catalogue=texts.among(all_item_ids),
+        earlier=earlier,
+        declared_scale=declared_scale,
+        tools=run.tools,
+    )
     del ratings, orders
     _refuse_if_empty(run, model, pending, has_new_settings=bool(given))
 
     with run.tools.watch.stage("publish"):
         as_given = Settings.resolve(requested).model_dump(include=set(requested))
         publisher = Publisher(
-            session=run.session, user_ids=user_ids, item_ids=item_ids, settings=settings, requested=as_given
+            session=run.session, user_ids=user_ids, item_ids=all_item_ids, settings=settings, requested=as_given
         )
         publisher.replace(model)
     found = {"feedback": model.overall.scale.feedback, "clusters": len(np.unique(model.items.cluster_id))}
@@ -88,6 +101,15 @@ def _read(run: Run, pending: changes.Pending, *, timed: bool) -> tuple[Snapshot,
     taken = event_reading.taken(run.reader, has_purchases=has_purchases)
     snapshot = snapshot.among(binary.sorted_ids([snapshot.item_ids, taken.item_ids], run.shape.item_type))
     return snapshot, as_orders(taken, snapshot, has_purchases=has_purchases)
+
+
+def _earlier_clusters(run: Run, item_ids: pa.Array, settings: Settings) -> Earlier | None:
+    if not run.model:
+        return None
+    clusters, used_ids = catalogue.read_clusters(run.session, item_ids, run.shape.item_type)
+    last = Settings.resolve(run.model.requested)
+    is_same = last.model_dump(include=CLUSTER_SETTINGS) == settings.model_dump(include=CLUSTER_SETTINGS)
+    return Earlier(clusters=clusters, used_ids=used_ids, has_same_settings=is_same)
 
 
 def _refuse_if_empty(run: Run, model: Model, pending: changes.Pending, *, has_new_settings: bool) -> None:

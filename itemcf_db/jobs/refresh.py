@@ -11,6 +11,7 @@ from sqlalchemy import Row
 from itemcf_db import jobs
 from itemcf_db.arrays import SIMILARITIES, WEIGHTS, Array, Orders, Pairs, Patch, Ratings, to_time
 from itemcf_db.jobs import sync
+from itemcf_db.jobs.refresh_content import refresh_content
 from itemcf_db.jobs.run import Run, RunOptions, perform
 from itemcf_db.model.clock import has_room
 from itemcf_db.model.scale import measure_ends
@@ -85,13 +86,15 @@ def _check_pending(model: Row[Any], last: Build, pending: changes.Pending, *, au
         raise BuildInstead("with so few ratings it is just as quick")
     if auto_build and model.drift + pending.count > MAX_DRIFT * last.ratings:
         raise BuildInstead(f"over {MAX_DRIFT:.0%} of the ratings have changed since the last one")
+    if auto_build and len(pending.edited_items) > MAX_DRIFT * last.items:
+        raise BuildInstead("much of the catalogue is new or edited")
 
 
 def _patch(run: Run, row: Row[Any], pending: changes.Pending, most_read: float | None) -> int:
     """Read, update and publish. Returns the number of items recomputed."""
     session, shape, watch = run.session, run.shape, run.tools.watch
     with watch.stage("read"):
-        changed_ids = binary.to_arrow([change.item_id for change in pending.rows], shape.item_type)
+        changed_ids = binary.to_arrow([change.item_id for change in pending.of_ratings], shape.item_type)
         item_ids, model = _read_model(run, row, also=changed_ids)
         if not has_room(model.overall.clock, pending.count):
             raise BuildInstead("the ratings have grown many times over since the last one")
@@ -137,7 +140,10 @@ def _patch(run: Run, row: Row[Any], pending: changes.Pending, most_read: float |
     if had_neighbors and not stored.count_items_with_neighbors(session):
         raise BuildInstead("no item would keep a neighbour")
     _check_scale(run, patch)
-    return int(stale.sum())
+    with watch.stage("content"):
+        edited_ids = binary.to_arrow(pending.edited_items, shape.item_type)
+        refresh_content(run, publisher, edited_ids, before=model.items, after=patch.items)
+    return int(stale.sum()) + len(edited_ids)
 
 
 def _read_model(run: Run, row: Row[Any], also: pa.Array) -> tuple[pa.Array, StoredModel]:

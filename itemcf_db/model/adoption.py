@@ -10,9 +10,9 @@ NO_CLUSTER = -1
 
 
 def adopt(clusters: Array, overlapping: Pairs) -> Array:
-    """`clusters`, with each homeless item in the cluster that it overlaps most, or else in cluster 0."""
+    """`clusters`, with each homeless item in the cluster that it overlaps most, or else in the largest."""
     homeless = clusters == NO_CLUSTER
-    adopted = np.where(homeless, 0, clusters)
+    adopted = np.where(homeless, np.bincount(clusters[~homeless], minlength=1).argmax(), clusters).astype(np.int32)
     voters = overlapping.take(homeless[overlapping.items] & ~homeless[overlapping.neighbors])
     if len(voters):
         votes = sparse.csr_array((voters.scores**2, (voters.items, clusters[voters.neighbors]))).tocoo()

@@ -1,12 +1,12 @@
-"""Chooses how much taste, next steps and trends count in a list, on a rehearsal of the data's own latest events.
+"""Chooses how much taste, content, next steps and trends count in a list, on a rehearsal of the latest events.
 
-personal = max(taste / liked ** history_power + next_weight * next, 0)
+personal = max((taste + content_weight * content) / liked ** history_power + next_weight * next, 0)
 score = (1 + lift_weight * (lift - 1)) * personal + trend_weight * trend_share
 """
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import NamedTuple, Self
 
@@ -41,13 +41,15 @@ ENOUGH_TO_CHOOSE = 300  # cases
 CONVINCING = 1.5  # standard errors, with fewer cases
 MOSTLY_RIGHT = 0.5  # nDCG
 TOLERATED_LOSS = 0.03
+CONTENT_WEIGHTS = (0.1, 0.3, 0.6, 1.0)  # never 0, or a new item would never be shown
 
 
 class Rehearsed(NamedTuple):
-    """The model as it stood at the cut."""
+    """The model as it stood at the cut, for the whole catalogue."""
 
     weights: Pairs
     successors: Pairs
+    content: Pairs
     lift: Array
     trend_share: Array
     score_budget: int
@@ -58,6 +60,7 @@ class Contest:
     """Cases x candidates: the parts of the scores of the items that could top each list."""
 
     taste: Array
+    content: Array
     liked: Array
     next: Array
     lift: Array
@@ -70,11 +73,16 @@ class Contest:
 
     @classmethod
     def of(cls, cases: Cases, model: Rehearsed, own: Sequence[sparse.csr_array] = ()) -> Self:
+        cases = Cases(*(replace(ratings, item_count=len(model.lift)) for ratings in cases))
+        own = [
+            sparse.csr_array((part.data, part.indices, part.indptr), (part.shape[0], len(model.lift))) for part in own
+        ]
         likes = cases.histories.where(cases.histories.values > 0)
         taste, liked = list_parts.taste(likes, model.weights, model.score_budget)
+        content, _ = list_parts.taste(likes, model.content, model.score_budget // 2)
         next_steps = list_parts.next_steps(likes, model.successors, model.score_budget)
         barred = _marks(cases.histories.where(cases.histories.values <= 0) if own else cases.histories)
-        parts, wanted = [part * model.lift**0.5 for part in (taste, next_steps, *own)], _marks(cases.targets)
+        parts, wanted = [part * model.lift**0.5 for part in (taste, content, next_steps, *own)], _marks(cases.targets)
         candidates = _candidates(parts, model.trend_share, barred)
 
         lengths = np.diff(candidates.indptr)
@@ -88,6 +96,7 @@ class Contest:
 
         return cls(
             taste=padded(_values_at(taste, candidates)),
+            content=padded(_values_at(content, candidates)),
             liked=liked.clip(1)[:, None].astype(np.float32),
             next=padded(_values_at(next_steps, candidates)),
             lift=padded(model.lift[items]),
@@ -99,7 +108,8 @@ class Contest:
 
     def ndcg(self, blend: Blend, again: Array | float = 0) -> Array:
         """Of each case that has a target."""
-        personal = np.maximum(self.taste / self.liked**blend.history_power + blend.next_weight * self.next + again, 0)
+        taste = self.taste + blend.content_weight * self.content
+        personal = np.maximum(taste / self.liked**blend.history_power + blend.next_weight * self.next + again, 0)
         scores = (1 + blend.lift_weight * (self.lift - 1)) * personal + (blend.trend_weight or 1e-9) * self.trend_share
         cases, columns = self.targets
         ranks = np.count_nonzero(scores[cases] >= scores[cases, columns][:, None], axis=1) - 1
@@ -109,7 +119,7 @@ class Contest:
 
 
 class _Gains(NamedTuple):
-    """Of each choice over lists that ignore time, as a share of the best score."""
+    """Of each choice over some other blend, as a share of the best score."""
 
     mean: Array
     error: Array
@@ -118,8 +128,31 @@ class _Gains(NamedTuple):
 
 
 def best_blend(rehearsal: Rehearsal, model: Rehearsed, executor: Executor) -> Blend:
+    """First how much time counts, which the catalogue has no say in; then how much content does."""
+    contests = list(executor.map(Contest.of, [(rehearsal.comebacks, model), (rehearsal.last_steps, model)]))
+
+    def gains(choices: list[Blend], over: Blend) -> list[_Gains]:
+        return list(executor.map(_gains, [(contest, choices, over) for contest in contests]))
+
+    without_content = [replace(choice, content_weight=0) for choice in CHOICES]
+    best = _best_in_time(*gains(without_content, over=replace(PLAIN, content_weight=0)))
+    if not len(model.content):
+        return best
+    choices = [replace(best, content_weight=weight) for weight in CONTENT_WEIGHTS]
+    comebacks, last_steps = gains(choices, over=choices[0])
+    if comebacks.cases + last_steps.cases < ENOUGH_TO_CHOOSE:
+        return best
+    is_harmless = (comebacks.mean >= 0) & (last_steps.mean >= 0)
+    return choices[np.where(is_harmless, _likely_gains(comebacks, last_steps), -np.inf).argmax()]
+
+
+def _likely_gains(comebacks: _Gains, last_steps: _Gains) -> Array:
+    weight = WEIGHT_PER_COMEBACK * comebacks.cases
+    return weight * (comebacks.mean - comebacks.error / 2) + last_steps.mean - last_steps.error / 2
+
+
+def _best_in_time(comebacks: _Gains, last_steps: _Gains) -> Blend:
     """The largest likely gain over lists that ignore time, among the blends that harm neither kind of case."""
-    comebacks, last_steps = executor.map(_gains, [(rehearsal.comebacks, model), (rehearsal.last_steps, model)])
     if comebacks.cases + last_steps.cases < ENOUGH_TO_CHOOSE:
         return FOR_SMALL_DATA if _favour_the_usual(comebacks, last_steps) else PLAIN
 
@@ -127,7 +160,7 @@ def best_blend(rehearsal: Rehearsal, model: Rehearsed, executor: Executor) -> Bl
     if comebacks.cases < ENOUGH_COMEBACKS:  # strong next steps mislead users who were long away, and few would show it
         is_harmless &= [choice.next_weight <= FOR_SMALL_DATA.next_weight for choice in CHOICES]
     weight = WEIGHT_PER_COMEBACK * comebacks.cases
-    likely = weight * (comebacks.mean - comebacks.error / 2) + last_steps.mean - last_steps.error / 2
+    likely = _likely_gains(comebacks, last_steps)
     preferred = likely + weight * LIFT_ALLOWANCE * np.array([choice.lift_weight for choice in CHOICES])
     eligible = np.flatnonzero(is_harmless & (likely > 0))
     return CHOICES[eligible[preferred[eligible].argmax()]] if len(eligible) else PLAIN
@@ -142,14 +175,13 @@ def _favour_the_usual(comebacks: _Gains, last_steps: _Gains) -> bool:
     return bool(gain >= 0 if leaves_little_to_gain else gain > CONVINCING * error)
 
 
-def _gains(cases: Cases, model: Rehearsed) -> _Gains:
-    count = int(np.count_nonzero(cases.targets.lengths))
+def _gains(contest: Contest, choices: list[Blend], over: Blend) -> _Gains:
+    count = int(np.count_nonzero(~np.isnan(contest.ideal)))
     if count < 2:
-        return _Gains(np.zeros(len(CHOICES)), np.zeros(len(CHOICES)), 0, 0)
-    contest = Contest.of(cases, model)
-    scores = np.array([contest.ndcg(choice) for choice in CHOICES])
+        return _Gains(np.zeros(len(choices)), np.zeros(len(choices)), 0, 0)
+    scores = np.array([contest.ndcg(choice) for choice in choices])
     best = float(scores.mean(axis=1).max())
-    differences = (scores - contest.ndcg(PLAIN)) / max(best, 1e-9)
+    differences = (scores - contest.ndcg(over)) / max(best, 1e-9)
     return _Gains(differences.mean(axis=1), differences.std(axis=1) / np.sqrt(count), best, count)
 
 

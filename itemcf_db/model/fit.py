@@ -2,29 +2,35 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from itemcf_db.arrays import (
     COMPANIONS,
+    CONTENT,
     PLAIN,
     SIMILARITIES,
     SUCCESSORS,
     WEIGHTS,
     Array,
+    Catalogue,
     ItemStats,
     Model,
     Orders,
     Overall,
+    Pairs,
     Ratings,
 )
-from itemcf_db.model import blend, rehearsal, repeats, trend
+from itemcf_db.model import blend, content, rehearsal, repeats, terms, trend
 from itemcf_db.model.clock import make_clock
+from itemcf_db.model.cluster_names import name_clusters
 from itemcf_db.model.clusters import cluster_items
 from itemcf_db.model.crawlers import longest_ordinary_history, without_crawling
 from itemcf_db.model.scale import measure_scale, preferences
 from itemcf_db.model.shortlists import best_pairs
 from itemcf_db.model.stages import Task, Tools, run_stages
+from itemcf_db.model.steadiness import Earlier
 from itemcf_db.progress import Stopwatch
 from itemcf_db.settings import Settings
 
@@ -34,27 +40,45 @@ LEAST_ORDERED = 0.25  # of the ratings, for small data to count as having an ord
 LISTS_ONLY = {"stored_neighbors": 1, "within_cluster": False, "estimator": "average", "norms": "all"}
 
 
+class _Evidence(NamedTuple):
+    """What there is to go by besides the ratings."""
+
+    orders: Orders
+    content: Pairs
+    item_count: int
+    """With the items that nobody has rated."""
+
+
 def fit(
     ratings: Ratings,
     settings: Settings,
     *,
     orders: Orders | None = None,
+    catalogue: Catalogue | None = None,
+    earlier: Earlier | None = None,
     declared_scale: tuple[float, float] | None = None,
     tools: Tools | None = None,
 ) -> Model:
     tools, orders = tools or Tools(), orders or Orders.none(ratings)
     ratings = ratings if settings.use_time else ratings.without_times()
-    overall = _fit_overall(ratings, orders, settings, declared_scale, tools)
+    with tools.watch.stage("content"):
+        described = catalogue and terms.describe(catalogue)
+        near = content.find_neighbors(described, tools.executor) if described else content.NO_NEIGHBORS
+    evidence = _Evidence(orders, near, catalogue.item_count if catalogue else ratings.item_count)
+    overall = _fit_overall(ratings, evidence, settings, declared_scale, tools)
 
     def k_means(paired: Ratings) -> Array:
         with tools.watch.stage("clusters"):
-            return cluster_items(paired, overall.scale, settings)
+            return cluster_items(paired, overall.scale, settings, earlier)
 
-    return _fit_items(ratings, _task(settings, overall, orders, k_means), tools)
+    model = _fit_items(ratings, _task(settings, overall, orders, k_means), tools)
+    with tools.watch.stage("content"):
+        lists = model.lists | {CONTENT: content.weighed(near, model.items.ratings, evidence.item_count)}
+        return replace(model, lists=lists, cluster_names=name_clusters(described, model.items) if described else {})
 
 
 def _fit_overall(
-    ratings: Ratings, orders: Orders, settings: Settings, declared_scale: tuple[float, float] | None, tools: Tools
+    ratings: Ratings, evidence: _Evidence, settings: Settings, declared_scale: tuple[float, float] | None, tools: Tools
 ) -> Overall:
     longest_history = longest_ordinary_history(ratings.lengths)
     paired = without_crawling(ratings, longest_history)
@@ -63,14 +87,14 @@ def _fit_overall(
         scale=scale,
         longest_history=longest_history,
         clock=trend.timeless_clock(paired),
-        has_purchases=orders.has_purchases,
+        has_purchases=evidence.orders.has_purchases,
     )
     if paired.is_timeless:
         return timeless
     with tools.watch.stage("blend"):
         activity = trend.Activity.of(paired, preferences(paired.values, scale))
         overall = replace(timeless, clock=trend.fit_clock(activity))
-        return _rehearse(paired, orders.purchases, activity, _task(settings, overall, Orders.none(paired)), tools)
+        return _rehearse(paired, evidence, activity, _task(settings, overall, Orders.none(paired)), tools)
 
 
 def _fit_items(ratings: Ratings, task: Task, tools: Tools) -> Model:
@@ -88,9 +112,10 @@ def _fit_items(ratings: Ratings, task: Task, tools: Tools) -> Model:
     )
 
 
-def _rehearse(paired: Ratings, purchases: Ratings, activity: trend.Activity, task: Task, tools: Tools) -> Overall:
+def _rehearse(paired: Ratings, evidence: _Evidence, activity: trend.Activity, task: Task, tools: Tools) -> Overall:
     """Fits the lists again without the latest events, and sees which blend, and which repeats, find those."""
     ticks, overall, seed = activity.ticks, task.overall, task.settings.seed
+    purchases = evidence.orders.purchases
     has_order = ticks.counts.max() <= (1 - LEAST_ORDERED) * ticks.counts.sum()
     without_evidence = replace(overall, blend=blend.FOR_SMALL_DATA if has_order else PLAIN)
     last_tick = ticks.cut_before(rehearsal.HIDDEN_SHARE)
@@ -105,24 +130,29 @@ def _rehearse(paired: Ratings, purchases: Ratings, activity: trend.Activity, tas
     if sum(np.count_nonzero(cases.targets.lengths) for cases in kinds) < FEWEST_CASES:
         return without_evidence
 
-    model = _fit_at(last_tick, staged.training, activity, task, tools)
+    model = _fit_at(last_tick, staged.training, evidence, activity, task=task, tools=tools)
     best = blend.best_blend(staged, model, tools.executor)
     cases, earlier = rehearsal.reorderers(replace(paired, values=activity.likes.data), purchases, cut=cut, seed=seed)
     rates = repeats.reorders(purchases.where(purchases.times <= cut))
     return replace(overall, blend=best, repeats=repeats.best_repeats(cases, earlier, rates, model, best))
 
 
-def _fit_at(last_tick: int, training: Ratings, activity: trend.Activity, task: Task, tools: Tools) -> blend.Rehearsed:
+def _fit_at(
+    last_tick: int, training: Ratings, evidence: _Evidence, activity: trend.Activity, *, task: Task, tools: Tools
+) -> blend.Rehearsed:
     lists_only = replace(task, settings=task.settings.model_copy(update=LISTS_ONLY))
     lists = _fit_items(training, lists_only, replace(tools, watch=Stopwatch())).lists
     clock = make_clock(activity.ticks.up_to(last_tick), task.overall.clock.half_life)
     trends, popularity = activity.per_item(clock.weights), activity.per_item(np.ones(last_tick + 1))
     pace = trend.measure_pace(trends, popularity, clock)
+    unrated = (0, evidence.item_count - len(trends))
+    is_past = activity.likes.col <= last_tick
     return blend.Rehearsed(
+        content=content.weighed(evidence.content, np.bincount(activity.likes.row[is_past]), evidence.item_count),
         weights=lists[WEIGHTS],
         successors=lists[SUCCESSORS],
-        lift=trend.lift(trends, popularity, pace),
-        trend_share=trends / pace.trend_total,
+        lift=np.pad(trend.lift(trends, popularity, pace), unrated, constant_values=1),
+        trend_share=np.pad(trends / pace.trend_total, unrated),
         score_budget=task.settings.score_budget,
     )
 

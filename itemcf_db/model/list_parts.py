@@ -6,7 +6,7 @@ from scipy import sparse
 from itemcf_db.arrays import Array, Pairs, Ratings, offsets, spans
 from itemcf_db.model.succession import mean_decay
 
-# As in _liked.sql, _recent.sql and _score_terms.sql
+# As in _liked.sql, _recent.sql and _each_source.sql
 MOST_LIKED = 400
 RECENT_PLACES, RECENT_DECAY = 8, 0.6
 MOST_SHARERS = 100
@@ -42,7 +42,7 @@ def _best_liked(likes: Ratings) -> Ratings:
 
 def _add_up(sources: Ratings, strengths: Array, lists: Pairs, budget: int) -> sparse.csr_array:
     lengths = np.bincount(lists.items, minlength=sources.item_count)
-    allowed = budget // sources.lengths.clip(1, MOST_SHARERS)
+    allowed = (budget // sources.lengths.clip(1, MOST_SHARERS)).clip(1)
     counts = np.minimum(lengths[sources.items], allowed[sources.users])
     terms = spans(offsets(lengths)[sources.items], counts)
     values = np.repeat(strengths.astype(np.float32), counts) * lists.scores[terms]

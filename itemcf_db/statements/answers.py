@@ -43,12 +43,37 @@ class Answers:
         answer = asked.c.places[found.c.place], found.c.rating, found.c.source, found.c.neighbors
         return select(*answer).select_from(asked.join(found, true()))
 
+    @cached_property
+    def audience(self) -> Executable:
+        return select(_call(self._functions.audience, ("item_id", "n")))
+
+    @cached_property
+    def find_items(self) -> Executable:
+        return select(_call(self._functions.find_items, ("text", "n")))
+
+    @cached_property
+    def clusters(self) -> Executable:
+        return select(self._tables.clusters).order_by(self._tables.clusters.c.cluster_id)
+
+    @cached_property
+    def tags(self) -> Executable:
+        """Each tag and its number of items, the commonest first."""
+        tags = select(func.unnest(self._tables.items.c.tags).label("tag")).subquery()
+        return (
+            select(tags.c.tag, func.count())
+            .where(tags.c.tag.is_not(None))
+            .group_by(tags.c.tag)
+            .order_by(func.count().desc(), tags.c.tag)
+        )
+
     def titled(self, function: SqlFunction, arguments: tuple[str, ...]) -> Executable:
         """The function's rows, each with its item's title."""
         key = function.name, *arguments
         if key not in self._built:
             found = _call(function, arguments)
-            self._built[key] = select(found, self._title(found))
+            # Revision 0001 has no source for a similar item, and a client may be newer than its schema.
+            columns = list(found.c)[:-1] if function is self._functions.similar_items else found.c
+            self._built[key] = select(*columns, self._title(found))
         return self._built[key]
 
     def lists_of_users(self, arguments: tuple[str, ...]) -> Executable:

@@ -24,10 +24,11 @@ class Relation(NamedTuple):
 RELATIONS = {
     "ratings": Relation("ratings", ("user_id", "item_id", "rating", "rated_at"), order=("user_id", "item_id")),
     "events": Relation("events", EVENT_COLUMNS, order=("user_id", "happened_at", "basket_id", "item_id")),
-    "items": Relation("items", ("item_id", "title", "tags", "available"), order=("item_id",)),
+    "items": Relation("items", ("item_id", "title", "tags", "available", "boost"), order=("item_id",)),
     "clusters": Relation("item_clusters", ("item_id", "cluster_id"), order=("item_id",)),
     "similarities": Relation("item_similarities", ("item_id", "neighbor_id", "similarity", "support")),
     "companions": Relation("item_companions", ("item_id", "neighbor_id", "similarity", "support")),
+    "content": Relation("item_content", ("item_id", "neighbor_id", "similarity", "weight")),
     "weights": Relation("item_weights", ("item_id", "neighbor_id", "weight")),
     "successors": Relation("item_successors", ("item_id", "neighbor_id", "weight")),
 }
@@ -36,6 +37,7 @@ TAG_SEPARATOR = "\x1f"
 TYPES = {
     "rating": "float8",
     "amount": "float8",
+    "boost": "float8",
     "score": "float8",
     "similarity": "real",
     "weight": "real",

@@ -1,4 +1,4 @@
-"""Events and baskets, trends and next steps, following by state, a robust scale, and the worker's last failure."""
+"""Events, trends, content neighbours, following by state, a robust scale, and the worker's last failure."""
 
 from alembic import op
 
@@ -101,11 +101,15 @@ COMMENT ON COLUMN user_stats.off_scale IS 'How many of the user''s ratings lie o
 ALTER TABLE changes ADD old_rating float8, ADD old_rated_at timestamptz;
 COMMENT ON TABLE changes IS
     'Changes that no refresh has seen. A row with no ids calls for a full build, one with no item is a forgotten user, '
-    'and one with no user is a changed basket.';
+    'and one with no user is a changed basket or, with 0 ratings, an edited item.';
 COMMENT ON COLUMN changes.old_rating IS 'NULL where the pair is new.';
 
 CREATE TYPE sources AS (item_ids item_key[], strengths float8[]);
-CREATE TYPE list_filters AS (n int, include item_key[], exclude item_key[], tags text[], max_per_cluster int);
+CREATE TYPE list_filters AS (
+    n int, include item_key[], exclude item_key[], tags text[], exclude_tags text[], max_per_cluster int,
+    is_boosted boolean, depth int
+);
+COMMENT ON COLUMN list_filters.depth IS 'How many candidates a sort must find: n, or NULL if some may be turned down.';
 
 CREATE TABLE last_failure (
     only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
@@ -190,9 +194,34 @@ CREATE TABLE basket_lists (
 COMMENT ON TABLE basket_lists IS 'What shares baskets with each item, best first. Read it as item_companions.';
 
 CREATE TYPE basket AS (item_ids item_key[], ratings float8[], times timestamptz[]);
-CREATE TYPE profile AS (liked sources, recent sources, again sources, barred item_key[]);
+CREATE TYPE profile AS (liked sources, recent sources, described sources, again sources, barred item_key[]);
 """
 
+
+CATALOGUE = """
+ALTER TABLE model ADD content_weight float8 NOT NULL DEFAULT 0.3;
+ALTER TYPE similar_item ADD ATTRIBUTE source text;
+
+ALTER TABLE items ADD boost float8 NOT NULL DEFAULT 1
+    CONSTRAINT boost_is_from_0_to_a_million CHECK (boost BETWEEN 0 AND 1e6);
+CREATE INDEX items_boosted ON items (item_id) WHERE boost <> 1;
+COMMENT ON TABLE items IS 'Optional facts about items. Filters see a change at commit, and content after a refresh.';
+COMMENT ON COLUMN items.boost IS 'Multiplies the item''s score in every list.';
+
+CREATE TABLE content_lists (
+    item_id item_key PRIMARY KEY,
+    neighbor_ids item_key[] NOT NULL,
+    weights real[] NOT NULL,
+    similarities real[] NOT NULL
+);
+COMMENT ON TABLE content_lists IS 'Each item''s nearest by titles and tags, by weight. Read it as item_content.';
+
+COMMENT ON TABLE item_clusters IS 'The k-means cluster of each rated item. Ids last from build to build.';
+CREATE TABLE cluster_names (cluster_id int PRIMARY KEY, name text NOT NULL);
+CREATE TABLE own_cluster_names (cluster_id int PRIMARY KEY, name text NOT NULL);
+COMMENT ON TABLE cluster_names IS 'The names that the build gave. Read them in the view clusters.';
+COMMENT ON TABLE own_cluster_names IS 'The names that were set through the view clusters.';
+"""
 
 FOLLOWING = """
 CREATE TEMP TABLE itemcf_was_followed ON COMMIT DROP AS
@@ -283,6 +312,7 @@ def upgrade() -> None:
     op.get_bind().exec_driver_sql(HOLD_FOLLOWED_WRITES)
     op.get_bind().exec_driver_sql(TABLES)
     op.get_bind().exec_driver_sql(EVENTS.format(user_check=id_check("user"), item_check=id_check("item")))
+    op.get_bind().exec_driver_sql(CATALOGUE)
     op.get_bind().exec_driver_sql(FOLLOWING)
 
 
@@ -292,6 +322,7 @@ def downgrade() -> None:
         """
         DROP TABLE next_lists, clock, standouts, last_failure, events, event_kinds, uncounted, basket_lists;
         DROP TABLE followed_owners, follow_queue, followed_items, forgotten;
+        DROP TABLE content_lists, cluster_names, own_cluster_names;
         DROP TYPE profile, basket, sources, list_filters, followed_row;
         -- for revision 0001 to drop
         CREATE TABLE followed_rows (); CREATE TABLE follow_backlog (); CREATE TYPE followed_change AS ();

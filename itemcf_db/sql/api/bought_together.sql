@@ -1,7 +1,7 @@
 CREATE OR REPLACE FUNCTION {schema}.bought_together(
     item_ids {schema}.item_key[], n int DEFAULT 10,
     include {schema}.item_key[] DEFAULT NULL, exclude {schema}.item_key[] DEFAULT NULL, tags text[] DEFAULT NULL,
-    max_per_cluster int DEFAULT NULL, fill boolean DEFAULT true
+    max_per_cluster int DEFAULT NULL, fill boolean DEFAULT true, exclude_tags text[] DEFAULT NULL
 )
 RETURNS SETOF {schema}.recommendation
 LANGUAGE plpgsql STABLE PARALLEL SAFE COST 10000 ROWS 10
@@ -14,8 +14,8 @@ SET jit = off
 AS $$
 DECLARE
     model {schema}.model := {schema}._model();
-    filters {schema}.list_filters := (n, include, array_remove(exclude || item_ids, NULL), tags, max_per_cluster);
-    depth int := {schema}._depth(filters);
+    filters {schema}.list_filters :=
+        {schema}._filters(n, include, exclude || item_ids, tags, exclude_tags, max_per_cluster);
     candidates refcursor;
     picks {schema}.recommendation[];
 BEGIN
@@ -24,12 +24,13 @@ BEGIN
         RETURN;
     END IF;
     OPEN candidates NO SCROLL FOR
-    SELECT sums.id, sums.score, 'baskets'
+    SELECT sums.id, allowed.boost * sums.score, 'baskets'
     FROM (SELECT companion.id, sum(companion.similarity::float8) AS score
           FROM {schema}.basket_lists list, unnest(list.neighbor_ids, list.similarities) companion(id, similarity)
-          WHERE list.item_id = ANY (item_ids) GROUP BY companion.id OFFSET 0) sums, {schema}._if_allowed(sums.id, filters)
-    ORDER BY sums.score DESC, sums.id LIMIT depth;
-    picks := {schema}._take(candidates, filters, depth IS NULL);
+          WHERE list.item_id = ANY (item_ids) GROUP BY companion.id OFFSET 0) sums,
+         {schema}._if_allowed(sums.id, filters) allowed
+    ORDER BY 2 DESC, sums.id LIMIT filters.depth;
+    picks := {schema}._take(candidates, filters);
     IF fill IS NOT FALSE AND cardinality(picks) < n THEN
         model.trend_weight := 0;
         picks := {schema}._fill(model, picks, ARRAY[]::{schema}.item_key[], filters);

@@ -15,13 +15,15 @@ DECLARE
     personal float8 := 0;
     lift float8;
     trend float8;
+    boost float8 := (SELECT i.boost FROM {schema}.items i WHERE i.item_id = target);
+    score float8;
 BEGIN
     FOR term IN
         SELECT t.item_id, t.strength * t.weight, t.kind,
                (SELECT r.rating FROM {schema}.ratings r
                 WHERE r.user_id = explain_recommendation.user_id AND r.item_id = t.item_id),
                t.weight::float8
-        FROM {schema}._score_terms(profile.liked, profile.recent, profile.again, model.score_budget) t
+        FROM {schema}._score_terms(profile, model.score_budget) t
         WHERE t.neighbor_id = target
         ORDER BY 2 DESC, 1
     LOOP
@@ -36,8 +38,13 @@ BEGIN
     ELSIF personal > 0 AND lift <> 1 THEN
         RETURN NEXT (NULL, (lift - 1) * personal, 'lift', NULL, lift)::{schema}.contribution;
     END IF;
+    score := greatest(personal, 0) * coalesce(lift, 1);
     IF trend > 0 AND (personal > 0 OR target <> ALL ({schema}._shunned(model, user_id, NULL))) THEN
         RETURN NEXT (NULL, trend, 'trend', NULL, NULL)::{schema}.contribution;
+        score := score + trend;
+    END IF;
+    IF boost <> 1 AND score > 0 THEN
+        RETURN NEXT (NULL, (boost - 1) * score, 'boost', NULL, boost)::{schema}.contribution;
     END IF;
 END
 $$;

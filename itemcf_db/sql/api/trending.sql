@@ -1,7 +1,7 @@
 CREATE OR REPLACE FUNCTION {schema}.trending(
     n int DEFAULT 10,
     include {schema}.item_key[] DEFAULT NULL, exclude {schema}.item_key[] DEFAULT NULL, tags text[] DEFAULT NULL,
-    max_per_cluster int DEFAULT NULL
+    max_per_cluster int DEFAULT NULL, exclude_tags text[] DEFAULT NULL
 )
 RETURNS SETOF {schema}.recommendation
 LANGUAGE plpgsql STABLE PARALLEL SAFE COST 5000 ROWS 10
@@ -14,7 +14,7 @@ SET jit = off
 AS $$
 DECLARE
     model {schema}.model := {schema}._model();
-    filters {schema}.list_filters := (n, include, array_remove(exclude, NULL), tags, max_per_cluster);
+    filters {schema}.list_filters := {schema}._filters(n, include, exclude, tags, exclude_tags, max_per_cluster);
 BEGIN
     model.trend_weight := 1;
     RETURN QUERY SELECT * FROM unnest({schema}._popular(model, filters, NULL, among_shunned => false));

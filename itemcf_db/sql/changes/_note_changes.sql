@@ -1,6 +1,8 @@
 -- Appends to the log. More than the limit, for which the arrays may be left out, become one row that calls for a build.
+-- An edit of an item's title or tags changes no ratings.
 CREATE OR REPLACE FUNCTION {schema}._note_changes(
-    changed bigint, users {schema}.user_key[], items {schema}.item_key[], old_ratings float8[], old_times timestamptz[]
+    changed bigint, users {schema}.user_key[], items {schema}.item_key[], old_ratings float8[], old_times timestamptz[],
+    are_edits boolean DEFAULT false
 )
 RETURNS void
 LANGUAGE plpgsql
@@ -11,11 +13,12 @@ DECLARE
     last_id bigint;
 BEGIN
     IF changed > {schema}._log_limit() THEN
-        INSERT INTO {schema}.changes (ratings) VALUES (changed);
+        INSERT INTO {schema}.changes (ratings) VALUES (CASE WHEN are_edits THEN 0 ELSE changed END);
     ELSIF changed > 0 THEN
         WITH logged AS (
-            INSERT INTO {schema}.changes (user_id, item_id, old_rating, old_rated_at)
-            SELECT unnest(users), unnest(items), unnest(old_ratings), unnest(old_times) RETURNING change_id
+            INSERT INTO {schema}.changes (user_id, item_id, old_rating, old_rated_at, ratings)
+            SELECT unnest(users), unnest(items), unnest(old_ratings), unnest(old_times), (NOT are_edits)::int
+            RETURNING change_id
         )
         SELECT min(change_id), max(change_id) INTO first_id, last_id FROM logged;
         -- Reading the log is slow while an old snapshot keeps its dead rows, so only one writer in many looks.

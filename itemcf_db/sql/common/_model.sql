@@ -13,7 +13,8 @@ BEGIN
     ELSIF needs_ratings AND model.feedback = 'implicit' THEN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = 'The model was built on implicit feedback, so there is no rating to predict. '
-                      'Use recommend, or build with feedback "explicit" if the values are ratings.';
+                      'Use recommend or explain_recommendation (--recommendation), or build with '
+                      'feedback "explicit" if the values are ratings.';
     END IF;
     RETURN model;
 END

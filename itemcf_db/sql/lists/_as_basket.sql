@@ -22,6 +22,7 @@ BEGIN
     FROM (SELECT DISTINCT ON (given.id) given.id, given.rating, given.place
           FROM unnest(item_ids, ratings) WITH ORDINALITY given(id, rating, place)
           WHERE (SELECT true FROM {schema}.item_stats s WHERE s.item_id = given.id)
+             OR (SELECT true FROM {schema}.content_lists list WHERE list.item_id = given.id)
           ORDER BY given.id, given.place DESC) entry;
     RETURN basket;
 END

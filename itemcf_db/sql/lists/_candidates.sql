@@ -1,7 +1,6 @@
 -- Candidates: a cursor over the best `depth` items that someone's own ratings speak for, or over all with NULL.
 CREATE OR REPLACE FUNCTION {schema}._candidates(
-    model {schema}.model, liked {schema}.sources, recent {schema}.sources, again {schema}.sources,
-    filters {schema}.list_filters, depth int
+    model {schema}.model, profile {schema}.profile, filters {schema}.list_filters, depth int
 )
 RETURNS refcursor
 LANGUAGE plpgsql STABLE PARALLEL SAFE
@@ -11,11 +10,11 @@ DECLARE
 BEGIN
     IF model.lift_weight = 0 AND model.trend_weight = 0 THEN
         OPEN candidates NO SCROLL FOR
-        SELECT id, personal, 'neighbors' FROM {schema}._personal_scores(model, liked, recent, again, filters)
-        ORDER BY personal DESC, id LIMIT depth;
+        SELECT id, boost * personal, source FROM {schema}._personal_scores(model, profile, filters)
+        ORDER BY 2 DESC, id LIMIT depth;
     ELSE
         OPEN candidates NO SCROLL FOR
-        SELECT id, score, 'neighbors' FROM {schema}._blended_scores(model, liked, recent, again, filters, depth)
+        SELECT id, score, source FROM {schema}._blended_scores(model, profile, filters, depth)
         ORDER BY score DESC, id LIMIT depth;
     END IF;
     RETURN candidates;

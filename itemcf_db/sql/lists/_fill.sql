@@ -15,7 +15,7 @@ BEGIN
         popular := {schema}._popular(model, filters, shunned, among_shunned);
         OPEN merged NO SCROLL FOR
         SELECT item_id, score, source FROM unnest(picks || popular) WITH ORDINALITY ORDER BY score DESC, ordinality;
-        picks := {schema}._take(merged, filters, must_check => false);
+        picks := {schema}._take(merged, filters);
         EXIT WHEN cardinality(picks) = filters.n OR cardinality(shunned) = 0;
     END LOOP;
     RETURN picks;

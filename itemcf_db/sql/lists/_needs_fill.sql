@@ -1,12 +1,13 @@
--- Whether the list is short, or its last pick scores less than the most popular item does by its trend alone.
-CREATE OR REPLACE FUNCTION {schema}._needs_fill(model {schema}.model, picks {schema}.recommendation[], n int)
+-- Whether the list is short, or its last pick scores less than a popular item may by its trend alone.
+CREATE OR REPLACE FUNCTION {schema}._needs_fill(model {schema}.model, picks {schema}.recommendation[], filters {schema}.list_filters)
 RETURNS boolean
 LANGUAGE plpgsql STABLE PARALLEL SAFE
 AS $$
 BEGIN
-    IF cardinality(picks) < n OR model.trend_weight = 0 THEN
-        RETURN cardinality(picks) < n;
+    IF cardinality(picks) < filters.n OR model.trend_weight = 0 THEN
+        RETURN cardinality(picks) < filters.n;
     END IF;
-    RETURN (picks[n]).score < {schema}._trend_score(model, (SELECT max(s.trend) FROM {schema}.item_stats s));
+    RETURN filters.is_boosted
+        OR (picks[filters.n]).score < {schema}._trend_score(model, (SELECT max(s.trend) FROM {schema}.item_stats s));
 END
 $$;

@@ -6,23 +6,35 @@ RETURNS {schema}.recommendation[]
 LANGUAGE plpgsql STABLE PARALLEL SAFE
 AS $$
 DECLARE
-    depth int := {schema}._depth(filters);
+    boosted {schema}.item_key[];
+    plain {schema}.list_filters := filters;
     candidates refcursor;
+    picks {schema}.recommendation[];
 BEGIN
-    IF filters.include IS NULL THEN
-        OPEN candidates NO SCROLL FOR
-        SELECT s.item_id, CASE WHEN among_shunned THEN 0 ELSE {schema}._trend_score(model, s.trend) END, 'popular'
-        FROM {schema}.item_stats s, {schema}._if_allowed(s.item_id, filters)
-        WHERE (s.item_id IN (SELECT unnest(shunned))) = among_shunned
-        ORDER BY s.trend DESC, s.popularity DESC, s.item_id LIMIT depth;
-    ELSE  -- the same, without walking the whole catalogue for a few items
-        OPEN candidates NO SCROLL FOR
-        SELECT s.item_id, CASE WHEN among_shunned THEN 0 ELSE {schema}._trend_score(model, s.trend) END, 'popular'
-        FROM (SELECT * FROM {schema}.item_stats WHERE item_id = ANY (filters.include) OFFSET 0) s,
-             {schema}._if_allowed(s.item_id, filters)
-        WHERE (s.item_id IN (SELECT unnest(shunned))) = among_shunned
-        ORDER BY s.trend DESC, s.popularity DESC, s.item_id LIMIT depth;
+    IF among_shunned THEN
+        model.trend_weight := 0;
     END IF;
-    RETURN {schema}._take(candidates, filters, depth IS NULL);
+    -- The index has the order of the items with no boost. Those that win there then meet the others.
+    IF filters.include IS NULL THEN
+        boosted := ARRAY(SELECT i.item_id FROM {schema}.items i WHERE i.boost <> 1);
+        plain.exclude := filters.exclude || boosted;
+        OPEN candidates NO SCROLL FOR
+        SELECT s.item_id, {schema}._trend_score(model, s.trend), 'popular'
+        FROM {schema}.item_stats s, {schema}._if_allowed(s.item_id, plain)
+        WHERE (s.item_id IN (SELECT unnest(shunned))) = among_shunned
+        ORDER BY s.trend DESC, s.popularity DESC, s.item_id LIMIT filters.depth;
+        picks := {schema}._take(candidates, filters);
+        IF NOT filters.is_boosted THEN
+            RETURN picks;
+        END IF;
+        filters.include := boosted || ARRAY(SELECT item_id FROM unnest(picks));
+    END IF;
+    OPEN candidates NO SCROLL FOR
+    SELECT s.item_id, allowed.boost * {schema}._trend_score(model, s.trend), 'popular'
+    FROM (SELECT * FROM {schema}.item_stats WHERE item_id = ANY (filters.include) OFFSET 0) s,
+         {schema}._if_allowed(s.item_id, filters) allowed
+    WHERE (s.item_id IN (SELECT unnest(shunned))) = among_shunned
+    ORDER BY allowed.boost * s.trend DESC, s.popularity DESC, s.item_id LIMIT filters.depth;
+    RETURN {schema}._take(candidates, filters);
 END
 $$;

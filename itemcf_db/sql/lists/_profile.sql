@@ -19,6 +19,10 @@ BEGIN
         RAISE invalid_parameter_value USING MESSAGE = format('repeats must be never, allow or only, not %L.', repeats);
     END IF;
     profile.liked := history.sources;
+    IF EXISTS (SELECT FROM {schema}.content_lists) THEN
+        profile.described := (
+            (profile.liked).item_ids, ARRAY(SELECT model.content_weight * unnest((profile.liked).strengths)));
+    END IF;
     profile.recent := {schema}._recent(model, rater, basket, in_order);
     profile.barred := history.rated;
     IF has_events THEN  -- what was only viewed is left open

@@ -17,13 +17,13 @@ DECLARE
     basket {schema}.basket := {schema}._as_basket(model, item_ids, ratings);
     profile {schema}.profile := {schema}._profile(model, rater, basket, in_order, repeats);
     own {schema}.item_key[] := (profile.again).item_ids;
-    depth int := {schema}._depth(filters);
+    depth int := filters.depth;
     tried int;
     terms record;
     candidates refcursor;
     picks {schema}.recommendation[];
 BEGIN
-    filters.exclude := array_remove(filters.exclude || item_ids, NULL) || profile.barred;
+    filters.exclude := filters.exclude || array_remove(item_ids, NULL) || profile.barred;
     IF repeats = 'only' THEN
         filters.include := ARRAY(SELECT unnest(own) INTERSECT SELECT unnest(coalesce(filters.include, own)));
     END IF;
@@ -31,8 +31,8 @@ BEGIN
         -- Where filters may turn candidates down, a few times n are usually enough. Only if not are all scored.
         FOREACH tried IN ARRAY CASE WHEN depth IS NULL THEN ARRAY[4 * least(filters.n, 100000000), NULL]
                                     ELSE ARRAY[depth] END LOOP
-            candidates := {schema}._candidates(model, profile.liked, profile.recent, profile.again, filters, tried);
-            picks := {schema}._take(candidates, filters, depth IS NULL);
+            candidates := {schema}._candidates(model, profile, filters, tried);
+            picks := {schema}._take(candidates, filters);
             EXIT WHEN cardinality(picks) = filters.n;
         END LOOP;
     ELSIF rank_by = 'rating' THEN
@@ -43,13 +43,13 @@ BEGIN
              {schema}._prediction(model, rater, basket.item_ids, basket.ratings, terms.baseline, terms.center, s.item_id) p
         WHERE fill IS NOT FALSE OR p.neighbors > 0
         ORDER BY p.unclipped DESC, s.item_id LIMIT depth;
-        picks := {schema}._take(candidates, filters, depth IS NULL);
+        picks := {schema}._take(candidates, filters);
     ELSE
         RAISE invalid_parameter_value USING
             MESSAGE = format('rank_by must be relevance or rating, not %L.', rank_by);
     END IF;
 
-    IF rank_by = 'relevance' AND (fill IS NOT FALSE OR repeats = 'only') AND {schema}._needs_fill(model, picks, filters.n) THEN
+    IF rank_by = 'relevance' AND (fill IS NOT FALSE OR repeats = 'only') AND {schema}._needs_fill(model, picks, filters) THEN
         picks := {schema}._fill(model, picks, {schema}._shunned(model, rater, basket), filters);
     END IF;
     RETURN QUERY

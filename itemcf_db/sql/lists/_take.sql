@@ -1,5 +1,5 @@
 -- Filters that cost a look-up: reads candidates best first, until n have passed.
-CREATE OR REPLACE FUNCTION {schema}._take(candidates refcursor, filters {schema}.list_filters, must_check boolean)
+CREATE OR REPLACE FUNCTION {schema}._take(candidates refcursor, filters {schema}.list_filters)
 RETURNS {schema}.recommendation[]
 LANGUAGE plpgsql STABLE PARALLEL SAFE
 AS $$
@@ -12,15 +12,16 @@ BEGIN
     WHILE cardinality(taken) < filters.n LOOP
         FETCH candidates INTO pick.item_id, pick.score, pick.source;
         EXIT WHEN NOT FOUND;
-        IF must_check THEN
+        IF filters.depth IS NULL THEN
             CONTINUE WHEN NOT coalesce(
                 (SELECT i.available AND (filters.tags IS NULL OR i.tags && filters.tags)
+                        AND (i.tags && filters.exclude_tags) IS NOT TRUE
                  FROM {schema}.items i WHERE i.item_id = pick.item_id),
                 filters.tags IS NULL
             );
         END IF;
         IF filters.max_per_cluster IS NOT NULL THEN
-            SELECT c.cluster_id INTO cluster FROM {schema}.item_clusters c WHERE c.item_id = pick.item_id;
+            SELECT c.cluster_id INTO cluster FROM {schema}._cluster(pick.item_id) c;
             CONTINUE WHEN cardinality(array_positions(taken_clusters, cluster)) >= filters.max_per_cluster;
             taken_clusters := array_append(taken_clusters, cluster);
         END IF;

@@ -6,5 +6,5 @@ AS $$
     SELECT coalesce(
         (SELECT {schema}._lift(model, s.trend, s.popularity) * personal + {schema}._trend_score(model, s.trend)
          FROM {schema}.item_stats s WHERE s.item_id = item),
-        personal)  -- someone's own item may be newer than the model
+        personal)  -- the item may have no ratings, or be newer than the model
 $$;

@@ -16,8 +16,13 @@ def leading_items(session: Session, count: int, neighbors: int) -> list[Row]:
 
 
 def clusters(session: Session, count: int, titles: int) -> list[Row]:
-    """The largest clusters: id, size, and the names of their most rated items."""
+    """The largest clusters: id, name, size, and the names of their most rated items."""
     return session.run(SQL["clusters"], count, titles, name=_name(session, "leader")).fetchall()
+
+
+def trending(session: Session, count: int) -> list[Row]:
+    """Name, and share of the recent likes."""
+    return session.run(SQL["trending"], count, name=_name(session, "t")).fetchall()
 
 
 def histograms(session: Session) -> dict[str, list[Row]]:

@@ -1,5 +1,7 @@
 -- name: name
-left(coalesce((SELECT title FROM {schema}.items i WHERE i.item_id = {id}), {id}::text), 90);
+-- A long one is cut after a whole word.
+regexp_replace(left(coalesce((SELECT title FROM {schema}.items i WHERE i.item_id = {id}), {id}::text), 91),
+               '^(?=.{{91}})(.{{40,89}})\s.*$|^(.{{90}}).$', '\1\2...');
 
 -- name: leading_items
 SELECT left(s.item_id::text, 90), {name}, s.ratings, c.cluster_id,
@@ -12,11 +14,15 @@ JOIN {schema}.item_clusters c USING (item_id) LEFT JOIN {schema}.weight_lists w 
 ORDER BY s.ratings DESC, s.item_id;
 
 -- name: clusters
-SELECT cluster_id, size, ARRAY(SELECT {name} FROM unnest(leaders) leader(item_id))
+SELECT cluster_id, named.name, size, ARRAY(SELECT {name} FROM unnest(leaders) leader(item_id))
 FROM (SELECT cluster_id, count(*) AS size, (array_agg(item_id ORDER BY ratings DESC, item_id))[:$2::int] AS leaders
       FROM {schema}.item_clusters JOIN {schema}.item_stats USING (item_id)
       GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT $1) largest
+JOIN {schema}.clusters named USING (cluster_id)
 ORDER BY size DESC, cluster_id;
+
+-- name: trending
+SELECT {name}, t.score FROM {schema}.trending($1::int) t ORDER BY t.rank;
 
 -- name: rating_values
 SELECT min(value), count(*)

@@ -35,22 +35,35 @@ class Publisher:
     def replace(self, model: Model) -> None:
         for table in self.session.tables.fitted:
             self.session.execute(delete(table))
-        self._write(model, np.ones(len(self.item_ids), np.bool_))
+        self._write(model, np.arange(len(model.items.ratings)))
+        self.name_clusters(model.cluster_names)
 
     def apply(self, patch: Patch, touched_users: pa.Array) -> None:
         """`touched_users` includes those who have no ratings left."""
         for kind, owners in patch.owners.items():
             self._delete(kind, "item", self.item_ids.take(owners))
         for table in ("item_stats", "item_clusters"):
-            self._delete(table, "item", self.item_ids.filter(patch.altered))
+            self._delete(table, "item", self.item_ids.take(np.flatnonzero(patch.altered)))
         self._delete("user_stats", "user", touched_users)
-        self._write(patch, patch.altered & patch.items.is_present)
+        self._write(patch, np.flatnonzero(patch.altered & patch.items.is_present))
+
+    def replace_lists(self, kind: str, owners: Array, pairs: Pairs) -> None:
+        self._delete(kind, "item", self.item_ids.take(owners))
+        self._write_lists(kind, pairs)
+
+    def name_clusters(self, names: dict[int, str]) -> None:
+        self.session.execute(delete(self.session.tables.cluster_names))
+        columns = {"cluster_id": np.array(list(names), np.int32), "name": pa.array(names.values(), pa.string())}
+        self._write_columns("cluster_names", columns)
+
+    def _write_lists(self, kind: str, pairs: Pairs) -> None:
+        id_oid = self.session.one(SQL["item_key_oid"])
+        self._copy(kind, ["item_id", "neighbor_ids", *pairs.values], self._list_rows(pairs, id_oid))
 
     def _write(self, model: Model, which_items: Array) -> None:
-        id_oid = self.session.one(SQL["item_key_oid"])
         for kind, pairs in model.lists.items():
-            self._copy(kind, ["item_id", "neighbor_ids", *pairs.values], self._list_rows(pairs, id_oid))
-        item_ids = self.item_ids.filter(which_items)
+            self._write_lists(kind, pairs)
+        item_ids = self.item_ids.take(which_items)
         items = {name: column[which_items] for name, column in vars(model.items).items()}
         self._write_columns("item_clusters", {"item_id": item_ids, "cluster_id": items.pop("cluster_id")})
         self._write_columns("item_stats", {"item_id": item_ids, **items})

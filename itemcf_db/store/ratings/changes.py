@@ -37,6 +37,15 @@ class Pending:
         return any(row.user_id is None and row.item_id is None for row in self.rows)
 
     @property
+    def of_ratings(self) -> list[Change]:
+        """And of baskets."""
+        return [row for row in self.rows if row.ratings]
+
+    @property
+    def edited_items(self) -> list[Any]:
+        return list({row.item_id: None for row in self.rows if row.item_id is not None and not row.ratings})
+
+    @property
     def has_forgetting(self) -> bool:
         return any(row.user_id is not None and row.item_id is None for row in self.rows)
 

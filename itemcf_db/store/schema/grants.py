@@ -77,7 +77,8 @@ def _intended(made: Object, before: list[Object]) -> list[Privilege]:
     if made.name in WRITTEN_LIKE_RATINGS:
         return earlier.get("ratings", [])
     if made.kind == "table":
-        return [privilege for privilege in earlier.get("ratings", []) if privilege.name == "SELECT"]
+        passed_on = ("SELECT", "UPDATE") if made.name == "clusters" else ("SELECT",)
+        return [privilege for privilege in earlier.get("ratings", []) if privilege.name in passed_on]
     # An ordinary function runs with its caller's rights, so it opens nothing.
     return [Privilege(None, "EXECUTE")] if made.kind == "function" else []
 

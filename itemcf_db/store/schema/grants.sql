@@ -42,6 +42,7 @@ GRANT SELECT ON {tables} TO {role};
 
 -- name: grant_write
 GRANT INSERT, UPDATE, DELETE ON {schema}.ratings, {schema}.items, {schema}.events, {schema}.event_kinds TO {role};
+GRANT UPDATE ON {schema}.clusters TO {role};
 GRANT EXECUTE ON FUNCTION {schema}._forget_user TO {role};
 
 -- name: grant

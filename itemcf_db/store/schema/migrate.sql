@@ -17,12 +17,12 @@ SELECT relname FROM pg_class WHERE relnamespace = to_regnamespace(quote_ident($1
 -- name: set_items_aside
 LOCK {schema}.items, {schema}.ratings, {schema}.events;
 CREATE TEMP TABLE itemcf_kept_kinds ON COMMIT DROP AS TABLE {schema}.event_kinds;
-CREATE TEMP TABLE itemcf_kept ON COMMIT DROP AS SELECT item_id::text, title, tags, available FROM {schema}.items;
+CREATE TEMP TABLE itemcf_kept ON COMMIT DROP AS SELECT item_id::text, title, tags, available, boost FROM {schema}.items;
 CREATE TEMP TABLE itemcf_kept_sources ON COMMIT DROP AS TABLE {schema}.followed;
 CREATE TEMP TABLE itemcf_kept_claims ON COMMIT DROP AS SELECT item_id::text, has_left FROM {schema}.followed_items;
 
 -- name: put_items_back
-INSERT INTO {schema}.items SELECT item_id::{schema}.item_key, title, tags, available FROM pg_temp.itemcf_kept;
+INSERT INTO {schema}.items SELECT item_id::{schema}.item_key, title, tags, available, boost FROM pg_temp.itemcf_kept;
 INSERT INTO {schema}.followed TABLE pg_temp.itemcf_kept_sources;
 INSERT INTO {schema}.followed_items SELECT item_id::{schema}.item_key, has_left FROM pg_temp.itemcf_kept_claims;
 DELETE FROM {schema}.event_kinds;

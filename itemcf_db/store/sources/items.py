@@ -12,6 +12,7 @@ KEPT = {
     "title": "stored.title",
     "tags": "coalesce(stored.tags, ARRAY[]::text[])",
     "available": "coalesce(claim.has_left OR stored.available, stored.available, true)",
+    "boost": "coalesce(stored.boost, 1)",
 }
 
 

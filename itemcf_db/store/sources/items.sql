@@ -23,9 +23,11 @@ WITH latest AS {latest}, left_it AS (
 ), withdrawn AS (
     UPDATE {schema}.items SET available = false WHERE item_id IN (TABLE left_it)
 ), wanted AS (
-    SELECT latest.item_id, {title} AS title, {tags} AS tags, {available} AS available
+    SELECT latest.item_id, {title} AS title, {tags} AS tags, {available} AS available, {boost} AS boost
     FROM latest LEFT JOIN {schema}.items stored USING (item_id) LEFT JOIN {schema}.followed_items claim USING (item_id)
 )
-INSERT INTO {schema}.items (item_id, title, tags, available)
-SELECT * FROM (TABLE wanted EXCEPT SELECT item_id, title, tags, available FROM {schema}.items) changed ORDER BY item_id
-ON CONFLICT (item_id) DO UPDATE SET title = excluded.title, tags = excluded.tags, available = excluded.available;
+INSERT INTO {schema}.items (item_id, title, tags, available, boost)
+SELECT * FROM (TABLE wanted EXCEPT SELECT item_id, title, tags, available, boost FROM {schema}.items) changed
+ORDER BY item_id
+ON CONFLICT (item_id) DO UPDATE
+SET title = excluded.title, tags = excluded.tags, available = excluded.available, boost = excluded.boost;

@@ -99,8 +99,10 @@ class Parser:
     def as_items(self) -> str:
         """The columns of `items`, and `usable`."""
         values = f"{self.id('item')} AS item_id, {self.text('title')} AS title, {self._tags()} AS tags"
-        parsed = f"SELECT {values}, {self._available()} AS available"
-        return f"SELECT *, item_id IS NOT NULL AND available IS NOT NULL AS usable FROM ({parsed}) parsed"
+        boost = f"CASE WHEN {self._is_blank('boost')} THEN 1 ELSE {self._number('boost')} END"
+        parsed = f"SELECT {values}, {self._available()} AS available, {boost} AS boost"
+        usable = "(item_id IS NOT NULL AND available IS NOT NULL AND boost BETWEEN 0 AND 1e6) IS TRUE"
+        return f"SELECT *, {usable} AS usable FROM ({parsed}) parsed"
 
     def id(self, role: str) -> str:
         id_type = self.shape.id_types[role]

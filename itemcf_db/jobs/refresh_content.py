@@ -1,0 +1,39 @@
+"""A refresh's work on content neighbours: for edited items, and for those whose content has faded a step."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from itemcf_db.arrays import CONTENT, ItemStats
+from itemcf_db.jobs.run import Run
+from itemcf_db.model import content, terms
+from itemcf_db.model.cluster_names import name_clusters
+from itemcf_db.store.connection import binary
+from itemcf_db.store.model import catalogue, stored
+from itemcf_db.store.model.publishing import Publisher
+
+
+def refresh_content(
+    run: Run, publisher: Publisher, edited_ids: pa.Array, *, before: ItemStats, after: ItemStats
+) -> None:
+    """The stats are of the publisher's items."""
+    session, id_type = run.session, run.shape.item_type
+    faded = content.faded_a_step(before.ratings, after.ratings)
+    if not len(edited_ids) and not len(faded):
+        return
+    texts = catalogue.read_texts(session, id_type) if len(edited_ids) else None
+    others = [catalogue.read_owners(session, id_type), edited_ids, *([texts.item_ids] if texts else [])]
+    item_ids = catalogue.followed_by(publisher.item_ids, others)
+    publisher, edited = replace(publisher, item_ids=item_ids), np.zeros(len(item_ids), np.bool_)
+    edited[binary.places(edited_ids, item_ids)] = True
+
+    found = content.NO_NEIGHBORS
+    if texts:
+        described = terms.describe(texts.among(item_ids))
+        found = content.find_neighbors(described, run.tools.executor, of=edited)
+        publisher.name_clusters(name_clusters(described, after))
+    owners, naming = np.union1d(found.neighbors, np.flatnonzero(edited)), np.union1d(faded, np.flatnonzero(edited))
+    old = stored.read_lists(session, CONTENT, item_ids, id_type=id_type, owners=owners, naming=naming)
+    lists = content.weighed(content.merged(old, found, edited), after.ratings, len(item_ids))
+    publisher.replace_lists(CONTENT, np.union1d(owners, old.items), lists)

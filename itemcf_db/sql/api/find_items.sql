@@ -1,0 +1,45 @@
+CREATE OR REPLACE FUNCTION {schema}.find_items(text text, n int DEFAULT 10)
+RETURNS TABLE (item_id {schema}.item_key, title text)
+LANGUAGE plpgsql STABLE PARALLEL SAFE COST 100000 ROWS 10
+SET search_path = pg_catalog, pg_temp
+SET jit = off
+AS $$
+DECLARE
+    phrase text := {schema}._folded(text);
+    words text[] := string_to_array(trim(phrase), ' ');
+    longest text := (SELECT word FROM unnest(words) word ORDER BY length(word) DESC LIMIT 1);
+    id {schema}.item_key;
+BEGIN
+    PERFORM {schema}._check_count('n', n, 0);
+    IF {schema}._fits(text, pg_typeof(coalesce(id, NULL))) THEN  -- coalesce gives a domain's base type
+        id := text;
+    END IF;
+    RETURN QUERY
+    SELECT found.item_id, found.title
+    FROM (
+        SELECT id AS item_id, (SELECT i.title FROM {schema}.items i WHERE i.item_id = id), 0 AS fit
+        WHERE EXISTS (SELECT FROM {schema}.items i WHERE i.item_id = id
+                      UNION ALL SELECT FROM {schema}.item_stats s WHERE s.item_id = id
+                      UNION ALL SELECT FROM {schema}.ratings r WHERE r.item_id = id)
+        UNION ALL
+        SELECT i.item_id, i.title,
+               CASE WHEN phrase IN (folded, {schema}._folded(regexp_replace(i.title, '(, (The|An?))? *[(].*', ''))) THEN 1
+                    WHEN starts_with(folded, phrase) THEN 2
+                    WHEN strpos(folded, phrase) > 0 THEN 3
+                    WHEN string_to_array(folded, ' ') @> words THEN 4
+                    ELSE 5 END
+        FROM (SELECT * FROM {schema}.items i
+              -- Folding is slow, so plain titles are first searched as they are.
+              WHERE (strpos(lower(i.title), longest) > 0 OR octet_length(i.title) > length(i.title))
+                AND i.item_id IS DISTINCT FROM id OFFSET 0) i,
+             LATERAL (SELECT {schema}._folded(i.title) AS folded OFFSET 0) own
+        WHERE longest IS NOT NULL AND NOT EXISTS (SELECT FROM unnest(words) word WHERE strpos(folded, word) = 0)
+    ) found
+    ORDER BY found.fit, (SELECT s.ratings FROM {schema}.item_stats s WHERE s.item_id = found.item_id) DESC NULLS LAST,
+             length(found.title), found.item_id
+    LIMIT n;
+END
+$$;
+
+COMMENT ON FUNCTION {schema}.find_items IS
+    'The item with this id, and then those whose titles hold all of these words, best match first.';

@@ -1,0 +1,61 @@
+-- For each user who may have a personal score for the item, a number that it does not exceed.
+-- It is the sum of _score_terms, from the item's side. Only its next steps, and a history of over 400, are rounded up.
+CREATE OR REPLACE FUNCTION {schema}._audience_bounds(model {schema}.model, target {schema}.item_key)
+RETURNS TABLE (rater {schema}.user_key, bound float8)
+LANGUAGE plpgsql STABLE PARALLEL SAFE
+SET enable_seqscan = on
+SET enable_bitmapscan = on
+SET plan_cache_mode = force_custom_plan
+AS $$
+DECLARE
+    end_of_time timestamptz := {schema}._end_of_time();
+    open_kinds text[] := ARRAY(SELECT k.kind FROM {schema}.event_kinds k WHERE NOT k.uses_up);
+    has_stars boolean := {schema}._has_stars();
+BEGIN
+    RETURN QUERY
+    WITH naming AS (
+        SELECT item_id, weights[place]::float8 AS weight, place, false AS is_next
+        FROM {schema}.weight_lists, array_position(neighbor_ids, target) place WHERE place IS NOT NULL
+        UNION ALL  -- these have half of the budget
+        SELECT item_id, model.content_weight * weights[place], 2 * place, false
+        FROM {schema}.content_lists, array_position(neighbor_ids, target) place WHERE place IS NOT NULL
+        UNION ALL
+        SELECT item_id, model.next_weight * weights[place], place, true
+        FROM {schema}.next_lists, array_position(neighbor_ids, target) place WHERE place IS NOT NULL AND model.next_weight > 0
+    ), reached AS (
+        SELECT r.user_id, array_agg(term) FILTER (WHERE NOT is_next) AS terms,
+               array_agg(place) FILTER (WHERE NOT is_next) AS places, max(term) FILTER (WHERE is_next) AS best_step,
+               max({schema}._event_time(r.rated_at, end_of_time)) FILTER (WHERE is_next) AS stepped_at
+        FROM naming, LATERAL (
+                 SELECT user_id, rating, NULL::timestamptz AS rated_at FROM {schema}.ratings
+                 WHERE item_id = naming.item_id AND NOT is_next  -- from the index alone
+                 UNION ALL
+                 SELECT user_id, rating, rated_at FROM {schema}.ratings WHERE item_id = naming.item_id AND is_next
+                 OFFSET 0) r,
+             LATERAL (SELECT {schema}._preference(model, r.rating) * weight AS term) one
+        WHERE {schema}._is_like(model, r.rating)
+        GROUP BY r.user_id
+    ), apart AS (  -- events that `ratings` does not show
+        SELECT user_id FROM {schema}.uncounted
+        UNION SELECT user_id FROM {schema}.events WHERE has_stars
+    )
+    SELECT reached.user_id,
+           coalesce((SELECT sum(term) FROM unnest(terms, places) one(term, place)
+                     WHERE place <= model.score_budget / least(liked.count, 100) + (term > 0)::int
+                       AND (term > 0 OR liked.count <= 400)), 0) / least(liked.count, 400)::float8 ^ model.history_power
+           + coalesce(best_step * 0.6 ^ nullif(later.count, 8), 0)
+    FROM reached,
+         LATERAL (SELECT count(*) FROM {schema}.ratings r
+                  WHERE r.user_id = reached.user_id AND {schema}._is_like(model, r.rating)) liked,
+         LATERAL (SELECT count(*) FROM (
+             SELECT FROM {schema}.ratings r
+             WHERE r.user_id = reached.user_id AND best_step IS NOT NULL AND {schema}._is_like(model, r.rating)
+               AND r.rated_at > stepped_at AND r.rated_at <= end_of_time LIMIT 8) few) later
+    WHERE reached.user_id NOT IN (SELECT user_id FROM apart WHERE user_id IS NOT NULL)
+      AND ((SELECT true FROM {schema}.ratings r WHERE r.user_id = reached.user_id AND r.item_id = target) IS NULL
+           OR (SELECT bool_and(e.kind = ANY (open_kinds)) FROM {schema}.events e
+               WHERE e.user_id = reached.user_id AND e.item_id = target))
+    UNION ALL
+    SELECT user_id, 'infinity' FROM apart WHERE user_id IS NOT NULL;
+END
+$$;

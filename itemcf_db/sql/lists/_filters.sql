@@ -1,0 +1,20 @@
+-- Checks the filters that every list takes, and works out what they will cost.
+CREATE OR REPLACE FUNCTION {schema}._filters(
+    n int, include {schema}.item_key[], exclude {schema}.item_key[], tags text[], exclude_tags text[], max_per_cluster int
+)
+RETURNS {schema}.list_filters
+LANGUAGE plpgsql STABLE PARALLEL SAFE
+AS $$
+DECLARE
+    is_boosted boolean := EXISTS (SELECT FROM {schema}.items i WHERE i.boost <> 1);
+    depth int := {schema}._check_count('n', n, 0);
+BEGIN
+    IF max_per_cluster IS NOT NULL THEN
+        PERFORM {schema}._check_count('max_per_cluster', max_per_cluster, 1);
+        depth := NULL;
+    ELSIF tags IS NOT NULL OR exclude_tags IS NOT NULL OR EXISTS (SELECT FROM {schema}.items i WHERE NOT i.available) THEN
+        depth := NULL;
+    END IF;
+    RETURN (n, include, array_remove(exclude, NULL), tags, exclude_tags, max_per_cluster, is_boosted, depth);
+END
+$$;

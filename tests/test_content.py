@@ -1,0 +1,147 @@
+"""Neighbours by titles and tags."""
+
+import random
+from datetime import datetime
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.preprocessing import normalize
+from support import ids, orders, taste_ratings
+
+from itemcf_db.arrays import Catalogue
+from itemcf_db.model import content, terms
+from itemcf_db.model.executor import IN_THIS_THREAD
+
+THIRDS = ("Lamp", "Kettle", "Blanket")
+ITEMS = [
+    {"item_id": item, "title": f"{THIRDS[item % 3]} no{item}", "tags": [f"third {item % 3}"]} for item in range(1, 41)
+]
+NEW = "INSERT INTO items VALUES (100, 'Kettle no4, in red', '{third 1}')"
+
+
+@pytest.fixture
+def described(rec):
+    rec.load(taste_ratings())
+    rec.load_items(ITEMS)
+    rec.build()
+    return rec
+
+
+def random_catalogue(count):
+    draw = random.Random(0)
+    titles = [" ".join(f"w{int(draw.paretovariate(0.5))}" for _ in range(draw.randrange(5))) for _ in range(count)]
+    tags = [draw.sample("abcdefgh", draw.randrange(3)) for _ in range(count)]
+    catalogue = Catalogue(items=np.arange(count), titles=pa.array(titles), tags=pa.array(tags), item_count=count)
+    parts = [
+        TfidfVectorizer(analyzer=list, binary=True).fit_transform(texts).toarray()
+        for texts in (map(str.split, titles), tags)
+    ]
+    vectors = normalize(np.hstack(parts))
+    return terms.describe(catalogue), vectors @ vectors.T * (1 - np.eye(count))
+
+
+@pytest.mark.parametrize(("work", "least_share"), [(10**8, 0.99999), (10**5, 0.9)])
+def test_the_neighbours_are_those_of_the_whole_cosine_or_nearly_so_in_a_window(monkeypatch, work, least_share):
+    monkeypatch.setattr(content, "WORK", work)
+    described, cosines = random_catalogue(900)
+    found = content.find_neighbors(described, IN_THIS_THREAD)
+    assert found.scores == pytest.approx(cosines[found.items, found.neighbors], abs=1e-6)
+    assert found.scores.sum() >= least_share * np.sort(cosines)[:, -content.STORED :].sum()
+
+
+def test_each_of_many_twins_is_somebodys_neighbour():
+    twins = Catalogue(items=np.arange(500), titles=pa.array([""] * 500), tags=pa.array([["a"]] * 500), item_count=500)
+    assert len(set(content.find_neighbors(terms.describe(twins), IN_THIS_THREAD).neighbors)) == 500
+
+
+@pytest.mark.parametrize("job", ["build", "refresh"])
+def test_a_new_item_is_similar_listed_and_explained(described, sql, job):
+    sql(NEW)
+    assert described.similar_items(100) == [] and described.status().pending_changes
+    done = described.build() if job == "build" else described.refresh(auto_build=False)
+    assert (done.kind, done.items) == (job, 40)
+    assert sql("SELECT item_id, support, source FROM similar_items(100, 1)") == [(4, 0, "content")]
+    assert described.similar_items(100)[0].source == "content" and described.recommend_for([100])[0].item_id == 4
+    described.rate(900, 4, 5)
+    (row,) = described.recommend(900, include=[100])
+    (part,) = described.explain_recommendation(900, 100)
+    assert (row.source, part.kind, part.item_id, part.contribution) == (
+        "content",
+        "content",
+        4,
+        pytest.approx(row.score),
+    )
+    assert len(described.recommend(900, 100, max_per_cluster=1)) == len(described.clusters())
+
+
+def test_an_edit_counts_after_a_refresh_and_stock_needs_none(described, sql):
+    sql("UPDATE items SET available = false, boost = 2 WHERE item_id = 9")
+    assert described.status().pending_changes == 0
+    sql("UPDATE items SET title = 'Kettle no4', tags = '{third 1}' WHERE item_id = 3")
+    sql("DELETE FROM items WHERE item_id = 6")
+    described.refresh(auto_build=False)
+    near = "SELECT neighbor_id FROM item_content WHERE item_id = %s ORDER BY similarity DESC"
+    assert (sql(near, 3)[0], sql(near, 4)[0], sql(near, 6)) == ((4,), (3,), [])
+    assert not {(3,), (6,)} & set(sql(near, 12))
+    sql("TRUNCATE items")
+    described.refresh(auto_build=False)
+    assert sql("TABLE item_content") == []
+
+
+def test_content_gives_way_as_ratings_arrive(described, sql):
+    sql(NEW)
+    described.refresh(auto_build=False)
+    weight = "SELECT weight FROM item_content WHERE item_id = 4 AND neighbor_id = 100"
+    ((before,),) = sql(weight)
+    sql("INSERT INTO ratings SELECT user_id, 100, rating FROM ratings WHERE item_id = 7")
+    ((raters,),) = sql("SELECT count(*) FROM ratings WHERE item_id = 100")
+    described.refresh(auto_build=False)
+    assert sql(weight)[0][0] == pytest.approx(before * 20 / (20 + raters))
+    assert (described.similar_items(100)[0].item_id, described.similar_items(100)[0].source) == (7, "neighbors")
+
+
+def test_the_build_gives_content_more_where_it_foretells_more(rec):
+    draw, rows = random.Random(0), []
+    for user in range(600):  # each keeps to one shelf, of so many that few items are taken twice
+        shelf = draw.randrange(300)
+        rows += [(user, 5000 + item, 1_600_000_000) for item in draw.sample(range(30), 6)]  # once all the rage
+        rows += [(user, 15 * shelf + item, 1_700_000_000 + draw.randrange(10**7)) for item in draw.sample(range(15), 5)]
+    rec.load(rows)
+    weights = []
+    for shelf_of in (lambda item: item // 15, lambda item: item % 301):
+        rec.load_items({"item_id": item, "tags": f"shelf {shelf_of(item)}"} for item in range(4500))
+        weights.append(rec.build().blend["content_weight"])
+    assert weights[0] > weights[1] == 0.1
+
+
+def test_evaluation_sees_the_items(rec):
+    rec.load(
+        [
+            *orders(users=50),
+            *({"user_id": user, "item_id": 500, "time": 1_720_000_000, "order_id": "z"} for user in range(1, 50)),
+        ]
+    )
+    before = rec.evaluate(cutoff=datetime(2024, 6, 1), n=100).recall
+    rec.load_items({"item_id": item, "tags": "staple"} for item in (*range(101, 111), 500))
+    assert before < 0.5 < rec.evaluate(cutoff=datetime(2024, 6, 1), n=100).recall
+
+
+def test_finding_items(rec):
+    rec.load([(user, item) for item in (3, 7) for user in range(item)])
+    titles = ["Toy Story 2 (1999)", "Toy Story (1995)", "A Story of Toys", "Matrix, The (1999)", "Amélie", "100% 'odd'"]
+    rec.load_items(list(enumerate(titles, 1)))
+    rec.build()
+    for text, expected in {
+        "toy story": [2, 1, 3],
+        "the matrix": [4],
+        "AMELIE": [5],
+        "story": [3, 2, 1],
+        "2": [2, 1],
+        "7": [7],
+        "% 'odd": [6],
+        "_": [],
+        "": [],
+    }.items():
+        assert ids(rec.find_items(text)) == expected, text

@@ -1,0 +1,81 @@
+"""Every list takes the same filters, and boosts. An audience is the other side of a list."""
+
+import pytest
+from support import ids, journeys, orders, seasons, taste_ratings
+
+LISTS = {
+    "recommend": lambda rec, n, **filters: rec.recommend(3, n, repeats="allow", **filters),
+    "a stranger's": lambda rec, n, **filters: rec.recommend(99999, n, **filters),
+    "recommend_for": lambda rec, n, **filters: rec.recommend_for([1, 12], n, **filters),
+    "bought_together": lambda rec, n, **filters: rec.bought_together([101], n, **filters),
+    "similar_items": lambda rec, n, **filters: rec.similar_items(101, n, **filters),
+    "trending": lambda rec, n, **filters: rec.trending(n, **filters),
+}
+
+
+@pytest.fixture
+def shop(rec, sql):
+    rec.load(orders())
+    rec.load_items({"item_id": item, "tags": [f"of {item % 2}", f"in {item % 3}"]} for item in range(1, 45))
+    rec.build()
+    sql("UPDATE model SET (history_power, next_weight, lift_weight, trend_weight) = (0.5, 1, 0.5, 1)")
+    return rec
+
+
+def score(row):
+    return row.score if hasattr(row, "score") else row.similarity
+
+
+@pytest.mark.parametrize("name", LISTS)
+def test_a_list_is_its_whole_ranking_boosted_filtered_and_cut(shop, sql, name):
+    whole = LISTS[name](shop, 1000)
+    first, second, last = whole[0].item_id, whole[1].item_id, [row for row in whole if score(row) > 0][-1].item_id
+    boosts = {second: 0.001, last: 10_000}
+    sql("INSERT INTO items (item_id) SELECT generate_series(101, 110)")
+    sql("UPDATE items SET available = false WHERE item_id = %s", first)
+    for item, boost in boosts.items():
+        sql("UPDATE items SET boost = %s WHERE item_id = %s", boost, item)
+    ranking = ids(sorted(whole[1:], key=lambda row: -score(row) * boosts.get(row.item_id, 1)))
+    for filters, passes in (
+        ({}, lambda item: True),
+        ({"exclude_tags": ["of 1"]}, lambda item: item > 100 or item % 2 == 0),
+        ({"tags": ["in 0", "in 1"], "exclude_tags": ["of 0"]}, lambda item: item < 100 and item % 6 in (1, 3)),
+        ({"include": ranking[3:9], "exclude": ranking[4:5]}, lambda item: item in ranking[3:4] + ranking[5:9]),
+    ):
+        assert ids(LISTS[name](shop, 4, **filters)) == list(filter(passes, ranking))[:4], filters
+    sql("UPDATE items SET available = true")
+    assert ids(LISTS[name](shop, 2)) == [last, first]
+
+
+def test_a_boost_is_explained(shop, sql):
+    before = {row.item_id: row.score for row in shop.recommend(3, 100)}
+    sql("UPDATE items SET boost = 1 + item_id % 3")
+    for row in shop.recommend(3, 100):
+        assert row.score == pytest.approx(before[row.item_id] * (1 + row.item_id % 3 if row.item_id < 100 else 1))
+        assert sum(part.contribution for part in shop.explain_recommendation(3, row.item_id)) == pytest.approx(
+            row.score
+        )
+
+
+@pytest.mark.parametrize(
+    "rows", [taste_ratings(150), journeys(150), seasons(150), orders(150)], ids=["stars", "steps", "seasons", "orders"]
+)
+def test_an_audience_is_the_users_whose_lists_score_the_item_highest(rec, sql, rows):
+    rec.load(rows)
+    rec.load_items({"item_id": item, "tags": f"in {item % 7}"} for item in (*range(1, 30), 500))
+    rec.build(score_budget=100)
+    sql("UPDATE items SET boost = 2 WHERE item_id = 5")
+    rec.rate(900, 4, 5)
+    for user, item, kind in ((901, 6, "purchase"), (901, 5, "view"), (902, 6, "purchase"), (902, 5, "dislike")):
+        rec.record(user, item, kind)
+    for item in (5, 12, 500):
+        asked = """SELECT user_id, score FROM (SELECT user_id FROM ratings UNION SELECT user_id FROM events) users,
+                        recommend(user_id, include => ARRAY[%s], fill => false)
+                   ORDER BY score DESC, user_id"""
+        expected = sql(asked, item)
+        for n in (0, 5, 45, 1000):
+            found = rec.audience(item, n)
+            assert [row.score for row in found] == pytest.approx([row[1] for row in expected[:n]])
+            assert all(row.score == pytest.approx(dict(expected)[row.user_id]) for row in found)
+        assert expected and [row.rank for row in found] == list(range(1, len(expected) + 1))
+    assert rec.audience(424242) == []
