@@ -80,7 +80,7 @@ class Settings(BaseModel):
     refresh_share: Annotated[Amount, Field(le=1)] = 0.03
     """A refresh recomputes an item once its changes reach this share of its ratings."""
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
-    """Equal data, settings and seed give an equal model."""
+    """Equal data, settings and seed give an equal model, apart from clusters, which carry on from the last."""
 
     def for_queries(self) -> dict[str, Any]:
         """The settings that the SQL functions read."""

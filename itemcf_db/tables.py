@@ -94,7 +94,7 @@ class Tables:
             *_optional(happened_at=TIME, basket_id=Text),
         )
         self.event_kinds = table(
-            "event_kinds", _key("kind", Text), Column("weight", Double), *_required(uses_up=Boolean, is_return=Boolean)
+            "event_kinds", _key("kind", Text), *_optional(weight=Double, uses_up=Boolean), *_required(is_return=Boolean)
         )
         self.own_cluster_names = table("own_cluster_names", _key("cluster_id", Integer), *_required(name=Text))
         self.clusters = table("clusters", *_optional(cluster_id=Integer, name=Text, items=BigInteger))
@@ -207,7 +207,7 @@ class Tables:
             *_optional(relation=Text, relation_oid=BigInteger, query=Text, kind=Text, problem=Text),
             *_required(search_path=Text, columns=JSONB, unusable=BigInteger, compare_seconds=Double),
             *_optional(compared_at=TIME, recent_since=TIME),
-            *_required(recent_rows=BigInteger),
+            *_required(recent_rows=BigInteger, misfits=BigInteger),
         )
         self.followed_owners = table(
             "followed_owners",

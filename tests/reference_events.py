@@ -17,7 +17,7 @@ def count(events):
     returned = [
         (kind, abs(amount), moment(time))
         for kind, amount, time in events
-        if kind == "return" or (WEIGHTS[kind] > 0 > amount)
+        if kind == "return" or (kind in TAKING and amount < 0)
     ]
     disliked = [(abs(amount), moment(time)) for kind, amount, time in events if kind == "dislike"]
     bought, sent_back = sum(amount for amount, _ in taken), sum(amount for _, amount, _ in returned)
@@ -27,7 +27,7 @@ def count(events):
     ):
         against = sum(abs(WEIGHTS[kind]) * amount for kind, amount, _ in returned) + sum(a for a, _ in disliked)
         return -max(against, 1)
-    looked = sum(WEIGHTS[kind] * amount for kind, amount, _ in events if kind in ("cart", "view") and amount > 0)
+    looked = max(sum(WEIGHTS[kind] * amount for kind, amount, _ in events if kind in ("cart", "view")), 0)
     return looked + max(bought - sent_back, max((min(amount, 1) for amount, _ in taken), default=0))
 
 

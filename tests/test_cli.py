@@ -139,7 +139,7 @@ def test_serving_imports_nothing_heavy(itemcf, rec):
 def test_events_are_pythons(itemcf, rec):
     log = "user,item,event,order_id\n1,1,buy,a\n1,2,buy,a\n2,1,view,\n,2,buy,b\n,3,buy,b\n"
     said = itemcf("load -", log)
-    assert "2 rows have no user" in said and "'view' (1 rows) has the weight 0.1" in said
+    assert "no user: 2" in said and "'view' (rows: 1) has the weight 0.1" in said
     itemcf("record 2 3 --kind like --amount 2 --happened-at 2024-01-31")
     itemcf("record - 4 --basket b")
     itemcf("build")

@@ -95,9 +95,35 @@ def test_an_unknown_kind_counts_and_is_named_until_it_has_a_weight(shop, sql):
     assert "'sniffed'" in problem and rating(sql, 900, 1) == 0.1
     sql("UPDATE event_kinds SET weight = 3 WHERE kind = 'sniffed'")
     assert (shop.status().problems, rating(sql, 900, 1)) == ([], 3)
+    assert ids(shop.recommend(900, repeats="only")) == [1]
     assert "edited kind" in shop.refresh(auto_build=False).reason
-    with pytest.raises(psycopg.errors.ForeignKeyViolation, match="set its weight to 0"):
-        sql("DELETE FROM event_kinds WHERE kind = 'sniffed'")
+    for removal in ("DELETE FROM event_kinds WHERE kind = 'sniffed'", "TRUNCATE event_kinds"):
+        with pytest.raises(psycopg.errors.ForeignKeyViolation, match="set its weight to 0"):
+            sql(removal)
+
+
+def test_an_edit_reaches_a_kinds_other_spellings(shop, sql):
+    shop.record(900, 1, "VIEW")
+    sql("UPDATE event_kinds SET weight = 0.3 WHERE kind = 'view'")
+    shop.record(900, 2, "View")
+    assert (rating(sql, 900, 1), rating(sql, 900, 2)) == (0.3, 0.3)
+
+
+def test_an_old_snapshot_does_not_count_deleted_events_for_good(shop, sql, connect, is_counted):
+    shop.record(900, 1, amount=50)
+    writer = connect()
+    writer.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+    shop.forget_user(900)
+    writer.execute("INSERT INTO events VALUES (900, 1); COMMIT")
+    shop.refresh()
+    assert is_counted() and rating(sql, 900, 1) == 1
+
+
+def test_a_schema_that_follows_anothers_events_forgets_with_it(shop, url):
+    with Recommender(url, f"{shop.schema}_copy") as copy:
+        copy.follow(f"{shop.schema}.events")
+        shop.forget_user(1)
+        assert copy.status().users == 299
 
 
 def test_copy_counts_at_commit_in_batches(rec, connect, is_counted):
@@ -110,12 +136,18 @@ def test_copy_counts_at_commit_in_batches(rec, connect, is_counted):
 
 def test_a_write_to_ratings_is_passed_on_to_events(shop, sql, is_counted):
     shop.record(900, 1, "view")
-    for value, expected in ((1, 1.1), (1, 2.1), (25, 25), (7, 7)):
+    for value, expected in ((1, 1.1), (1, 2.1), (25, 25.1), (7, 7.1)):
         shop.rate(900, 1, value)
         assert rating(sql, 900, 1) == pytest.approx(expected)
-    shop.rate(900, 2)
+    shop.record(900, 2, "dislike")
+    shop.rate(900, 2, 2)
+    sql("UPDATE ratings SET rated_at = '2024-01-01' WHERE user_id = 900")
+    assert (rating(sql, 900, 1), rating(sql, 900, 2)) == pytest.approx((7.1, 2))
+    with pytest.raises(psycopg.errors.FeatureNotSupported, match="in the table events"):
+        sql("UPDATE ratings SET user_id = 901 WHERE user_id = 900")
+    sql("UPDATE events SET amount = amount + 1 WHERE user_id = 900")
     assert is_counted() and shop.unrate(900, 1)
-    assert sql("SELECT item_id FROM events WHERE user_id = 900") == [(2,)]
+    assert sql("SELECT DISTINCT item_id FROM events WHERE user_id = 900") == [(2,)]
     sql("TRUNCATE ratings")
     assert sql("TABLE events") == []
     assert shop.load(taste_ratings()).table == "ratings"

@@ -220,3 +220,12 @@ def test_the_application_may_alter_and_drop_its_table(rec, sql, follow):
     sql('ALTER TABLE "Orders" ALTER "Who" TYPE bigint, DROP stars')
     sql("""INSERT INTO "Orders" ("Who", sku) VALUES (2, 'b'); DROP TABLE "Orders" """)
     assert rec.status().ratings == 1 and rec.unfollow()
+
+
+def test_a_statement_with_little_time_left_is_left_to_a_comparison(rec, sql, follow, in_step):
+    follow()
+    sql("SET statement_timeout = '2s'")
+    sql("""INSERT INTO "Orders" ("Who", sku, stars) SELECT n, 'a', 3 FROM generate_series(1, 5000) n""")
+    assert sql("SELECT wants_all FROM follow_queue") == [(True,)]
+    rec.refresh()
+    assert in_step()

@@ -36,8 +36,9 @@ def catches_up(request, rec, in_step):
     return check
 
 
-def test_the_applications_own_trigger_changes_the_row(sql, follow, in_step):
-    follow()
+@pytest.mark.parametrize("columns", [{}, {"rating": None, "amount": "stars"}])
+def test_the_applications_own_trigger_changes_the_row(sql, follow, in_step, columns):
+    follow(**columns)
     sql("""CREATE FUNCTION cap() RETURNS trigger LANGUAGE plpgsql AS
            'BEGIN UPDATE "Orders" SET stars = 5 WHERE id = NEW.id AND stars > 5; RETURN NULL; END';
            CREATE TRIGGER cap AFTER INSERT ON "Orders" FOR EACH ROW EXECUTE FUNCTION cap()""")
@@ -100,19 +101,36 @@ def test_a_renamed_column_is_found(rec, sql, follow):
         (
             """ALTER TABLE "Orders" ALTER "Who" TYPE text USING 'c' || "Who" """,
             """ALTER TABLE "Orders" ALTER "Who" TYPE int USING substr("Who", 2)::int""",
-            "None of its 1 rows",
+            "now have ids, a value or a time that cannot",
         ),
+        ("""UPDATE "Orders" SET stars = 'NaN'""", 'UPDATE "Orders" SET stars = 3', "cannot be read"),
     ],
 )
 def test_a_source_that_cannot_be_read_empties_nothing(rec, sql, follow, in_step, breaking, mending, message):
-    sql(order(1, "a", 4))
+    sql(f"{order(1, 'a', 4)}; {order(2, 'a', 4)}")
     follow()
     sql(breaking)
-    assert message in rec.sync().problems[0] and rec.build().ratings == 1 and message in rec.status().problems[0]
+    assert message in rec.sync().problems[0] and rec.build().ratings == 2 and message in rec.status().problems[0]
     sql(mending)
     with working(rec):
         eventually(lambda: not rec.status().problems)
     assert in_step()
+
+
+def test_rows_whose_ids_no_longer_fit_are_reported(rec, sql, follow):
+    sql(f"{order(1, 'a', 4)}; {order('NULL', 'a', 4)}")
+    follow()
+    assert rec.status().problems == []
+    sql(f"""ALTER TABLE "Orders" ALTER "Who" TYPE text; {order("'C-2'", "a", 4)}""")
+    assert "1 in all, whose ids are not of this schema's types" in rec.sync().problems[0]
+
+
+def test_a_renamed_table_that_is_followed_again_is_the_same_table(rec, sql, follow):
+    sql(f"{order(1, 'a', 4)}; {order(2, 'a', 4)}")
+    follow()
+    sql('ALTER TABLE "Orders" RENAME TO sales; ALTER TABLE sales DISABLE TRIGGER USER; DELETE FROM sales WHERE id = 1')
+    rec.follow(f"{rec.schema}.sales", **COLUMNS)
+    assert sql("SELECT user_id FROM ratings") == [(2,)]
 
 
 def test_a_source_that_nobody_compares_is_reported(rec, sql, follow):
@@ -150,7 +168,7 @@ def test_rows_that_the_owner_may_not_read_are_not_taken(rec, sql, role):
     with Recommender(owner_url, rec.schema) as own:
         own.follow(f'{rec.schema}."Orders"', **COLUMNS)
         for hiding in (
-            'REVOKE SELECT ON "Orders" FROM "{0}"',
+            'REVOKE SELECT ON "Orders" FROM "{0}"; GRANT SELECT (note) ON "Orders" TO "{0}"',
             'GRANT SELECT ON "Orders" TO "{0}"; ALTER TABLE "Orders" ENABLE ROW LEVEL SECURITY',
         ):
             sql(f"{hiding.format(owner)}; {order(3, 'secret', 4)}")

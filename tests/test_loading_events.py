@@ -46,7 +46,7 @@ def test_order_lines_load_with_no_flags_and_only_once(rec, sql, saved, route):
     first = rec.load(**source)
     assert (first.table, first.rows, first.written, sql(EVENTS)) == ("events", 6, 6, STORED)
     assert sql("SELECT item_id, rating FROM ratings ORDER BY 1") == [("A", -6), ("B", 2)]
-    for words in ("2 rows have no user", "1 rows have an amount below 0", "amount of 0"):
+    for words in ("no user: 2", "below 0: 1", "amount of 0"):
         assert words in " ".join(first.notices)
     rec.build()
     assert (rec.load(**source).written, sql(EVENTS), rec.status().pending_changes) == (0, STORED, 0)
@@ -77,6 +77,9 @@ def test_play_counts_are_totals_and_quantities_are_not(rec, sql, saved):
         ("time,visitorid,event,itemid\n1700000000,1,Add to cart,2\n", {"kind": "event", "time": "time"}),
         ("user,item,what\n1,2,view\n1,3,buy\n", {"kind": "what"}),
         ("user,item,event_type,weight\n1,2,view,1\n", {"kind": "event_type", "amount": "weight"}),
+        ("user,item,event,value\n1,2,view,499\n", {"kind": "event"}),
+        ("user,item,amount\n1,2,499.99\n", {}),
+        ("user,item,amount\n1,2,3\n", {"amount": "amount"}),
         ("user,item,weight\n1,2,13883\n", {"amount": "weight"}),
         ("user,item,weight\n1,2,4.5\n", {"rating": "weight"}),
         ("user,item,type\n1,2,Movie\n", {}),
@@ -100,7 +103,7 @@ def test_each_kind_is_named_with_what_it_was_taken_for(rec, saved):
         ("refund", 1, -1),
         ("sniff", 1, None),
     ]
-    assert "'sniff' (1 rows) is unknown" in loaded.notices[-1]
+    assert "'sniff' (rows: 1) is unknown" in loaded.notices[-1]
 
 
 def test_baskets_with_no_users_at_all(rec, saved):

@@ -127,7 +127,7 @@ def test_following_goes_on(old):
     assert (users, old.owner.status().unusable_rows) == ([(101,), (102,), (103,), (104,), (500,)], 1)
 
 
-def test_a_table_that_was_followed_with_no_rating_goes_on_as_events(old):
+def test_a_table_that_was_followed_with_no_rating_goes_on_and_can_become_events(old):
     old.admin.execute("""DELETE FROM itemcf.ratings WHERE user_id < 100; UPDATE itemcf.ratings SET rating = 1;
                          ALTER TABLE orders RENAME customer TO "käufer\\000"; DELETE FROM itemcf.model""")
     for (definition,) in old.admin.execute(
@@ -137,7 +137,13 @@ def test_a_table_that_was_followed_with_no_rating_goes_on_as_events(old):
         old.admin.execute(renamed.replace("CREATE", "CREATE OR REPLACE"))
     assert old.owner.status().problems == []
     old.admin.execute("INSERT INTO orders VALUES (100, 'film 5'); DELETE FROM orders WHERE sku <> 'film 5'")
-    assert old.admin.execute("SELECT user_id, item_id, rating FROM itemcf.ratings").fetchall() == [(100, "film 5", 2)]
+    stored = "SELECT user_id, item_id, rating FROM itemcf.ratings"
+    assert old.admin.execute(stored).fetchall() == [(100, "film 5", 1)]
+    assert old.owner.sync().problems == [] and old.admin.execute(stored).fetchall() == [(100, "film 5", 1)]
+    old.owner.record(100, "film 5", "view")
+    old.owner.follow("orders", user="käufer\\000", item="sku", time="at")
+    old.owner.refresh()
+    assert old.admin.execute(stored).fetchall() == [(100, "film 5", 2.1)]
 
 
 def test_the_application_writes_on_through_the_upgrade(old):

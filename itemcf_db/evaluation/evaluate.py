@@ -57,7 +57,10 @@ def evaluate(database: Database, shape: Shape, plan: Plan, requested: dict[str, 
 
     folds = list(database.map(run, divide(rows, given, plan, Settings.resolve(settings).seed)))
     result = _summarise(folds, plan, watch)
-    return replace(result, warnings=_losses(result))
+    unmeasured = (
+        ["No test row is relevant, so the figures for lists say nothing."] if plan.n and not result.ranked_users else []
+    )
+    return replace(result, warnings=_losses(result) + unmeasured)
 
 
 def _judge(trial: Trial, built: Build) -> Fold:

@@ -117,6 +117,13 @@ class Wanted:
             at = roles["rating"]
             if event_columns.is_amount(plain[at], columns[at], beside_kinds="kind" in of_events):
                 roles["amount"] = roles.pop("rating")
+        if (
+            "kind" in of_events
+            and "rating" in open_roles
+            and "rating" in roles
+            and plain[roles["rating"]] in usual.RATING_OR_AMOUNT
+        ):
+            del roles["rating"]
         unclaimed = [at for at in left if at not in of_events.values() or (missing == ["item"] and len(left) == 1)]
         is_the_last = len(missing) == len(unclaimed) == 1 and roles and "basket" not in of_events
         if is_the_last and not mostly(columns[unclaimed[0]], r"\d+[-/.,]\d*[1-9].*"):

@@ -22,16 +22,19 @@ def by_name(plain: list[str], columns: list[list[str]], left: list[int], open_ro
     kinds = named(usual.KIND)
     kinds += [at for at in named(usual.MAYBE_KIND) if any(re.fullmatch(usual.KIND_WORD, v) for v in columns[at])]
     kinds += [at for at in left if holds_kinds(columns[at]) and not re.search(usual.NEVER_KINDS, plain[at])]
-    found = {"kind": kinds, "amount": named(usual.AMOUNT), "basket": named(usual.BASKET)}
+    # An amount with decimals is money, except under the names that `export` writes.
+    amounts = [
+        at for at in named(usual.AMOUNT) if plain[at] != "amount" or _are_whole(columns[at]) or "happenedat" in plain
+    ]
+    found = {"kind": kinds, "amount": amounts, "basket": named(usual.BASKET)}
     return {role: places[0] for role, places in found.items() if places and role in open_roles}
 
 
 def is_amount(name: str, values: list[str], *, beside_kinds: bool) -> bool:
-    """For a column that could be the rating, by a name such as `weight`."""
-    are_counts = all(re.fullmatch(r"-?\d+(\.0)?", value) for value in values) and any(
-        float(value) > LARGEST_RATING for value in values
-    )
-    return name in usual.RATING_OR_AMOUNT and (beside_kinds or are_counts)
+    """For a column that could be the rating, by a name such as `weight`. The `value` of an event is its price."""
+    if beside_kinds:
+        return name == "weight"
+    return name in usual.RATING_OR_AMOUNT and _are_whole(values) and any(float(v) > LARGEST_RATING for v in values)
 
 
 def are_totals(columns: dict[str, str]) -> bool:
@@ -40,4 +43,8 @@ def are_totals(columns: dict[str, str]) -> bool:
 
 
 def is_judged_by_values(name: str) -> bool:
-    return usual.plain_name(name) in (*usual.MAYBE_KIND, *usual.RATING_OR_AMOUNT)
+    return usual.plain_name(name) in ("amount", *usual.MAYBE_KIND, *usual.RATING_OR_AMOUNT)
+
+
+def _are_whole(values: list[str]) -> bool:
+    return all(re.fullmatch(r"-?\d+(\.0)?", value) for value in values)

@@ -5,12 +5,14 @@ from dataclasses import replace
 
 from itemcf_db.errors import ItemCFError, TableBusy
 from itemcf_db.inputs.columns import Choice, Wanted
+from itemcf_db.inputs.vocabulary import AVAILABLE, plain_name
 from itemcf_db.jobs import sync
 from itemcf_db.jobs.load import Loader
 from itemcf_db.results import Load
 from itemcf_db.store import schema
 from itemcf_db.store.connection.database import Database
 from itemcf_db.store.connection.session import Session
+from itemcf_db.store.ratings import census
 from itemcf_db.store.sources import catalog, items, loading, syncing, triggers
 from itemcf_db.store.sources import followed as stored
 from itemcf_db.store.sources.followed import ITEMS, RATINGS, Followed
@@ -24,12 +26,13 @@ def follow(database: Database, loader: Loader, table: str | None, query: str | N
     wanted = Wanted.ratings(None, **chosen)
     new, described, roles = _describe(database, loader, RATINGS, wanted, table=table, query=query)
     shape = loader.settled_shape()
-    has_stars = loader.refuse_a_mixture(wanted, shape, has_ratings="rating" in roles)
+    loader.refuse_a_mixture(wanted, shape, has_ratings="rating" in roles)
     shape = shape or loader.install(described.shape(roles))
     with stored.turn(database) as session:
         source = look_up(session, new)
         usable, unusable, events = loading.survey(session, source.parser)
         _register(session, source, usable, unusable)
+        has_stars = census.has_stars(session)
     with suppress(TableBusy):  # the worker makes them later, and `status` says that they are missing
         schema.changing.patiently(lambda _: syncing.set_triggers(database))
     result = Load(usable, _first_copy(database, RATINGS), unusable, _names(new), dict(shape.id_types))
@@ -44,10 +47,12 @@ def follow_items(database: Database, loader: Loader, table: str | None, query: s
         source = look_up(session, new)
         usable, unusable = items.tally(session, source.parser)
         _register(session, source, usable, unusable)
-    written = _first_copy(database, ITEMS)
-    return Load(
-        usable, written, unusable, _names(new), {"item": shape.item_type}, table="items", notices=_notices(source)
-    )
+    written, notices = _first_copy(database, ITEMS), _notices(source)
+    passed_over = [
+        name for name in described.names if plain_name(name) in AVAILABLE and name not in _names(new).values()
+    ]
+    notices += [f"Column {name!r} is not used. To combine it with another, follow a query." for name in passed_over]
+    return Load(usable, written, unusable, _names(new), {"item": shape.item_type}, table="items", notices=notices)
 
 
 def stop(database: Database, *, only_items: bool) -> bool:
@@ -93,7 +98,7 @@ def _register(session: Session, source: Source, usable: int, unusable: int) -> N
             f"None of the {unusable:,} rows of {source.followed.label} can be read, so it is not followed. "
             "`load --query` with --dry-run shows why."
         )
-    stored.replace(session, replace(source.followed, **source.whereabouts))
+    stored.replace(session, replace(source.followed, unusable=unusable, **source.whereabouts))
 
 
 def _first_copy(database: Database, what: str) -> int:

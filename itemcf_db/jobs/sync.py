@@ -55,13 +55,9 @@ def before_run(database: Database, *, in_full: bool) -> None:
 
 
 def after_upgrade(database: Database) -> None:
-    """Puts the triggers right, and turns followed ratings of 1 into the events that they are, as far as time allows."""
-    followed, deadline = _sources(database).get(RATINGS), time.monotonic() + PATIENCE
-    if followed and "rating" in followed.columns:
+    if RATINGS in _sources(database):
         with suppress(ItemCFError):  # the next round tries again, and reports it
             syncing.set_triggers(database)
-    elif followed:
-        syncing.catch_up(database, RATINGS, in_full=True, is_over=lambda: time.monotonic() > deadline)
 
 
 class Pacer:

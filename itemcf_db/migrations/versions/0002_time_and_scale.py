@@ -159,25 +159,31 @@ COMMENT ON COLUMN events.amount IS 'How many, such as a quantity or plays. Below
 CREATE TABLE event_kinds (
     kind text PRIMARY KEY,
     weight float8 CONSTRAINT weight_is_within_a_million CHECK (weight BETWEEN -1e6 AND 1e6),
-    uses_up boolean NOT NULL DEFAULT true,
+    uses_up boolean,
     is_return boolean NOT NULL DEFAULT false
 );
 INSERT INTO event_kinds
 SELECT unnest(string_to_array(names, ' ')), weight, uses_up, is_return FROM (VALUES
     ('purchase purchased purchases buy bought order ordered transaction sale paid conversion', 1, true, false),
+    ('order_completed completed_order order_placed placed_order checkout_completed', 1, true, false),
     ('like liked upvote thumbs_up love', 1, true, false),
     ('play played listen listened watch watched read download install stream', 1, true, false),
     ('cart add_to_cart added_to_cart add_cart cart_add basket add_to_basket add_to_bag', 0.5, false, false),
     ('checkout begin_checkout wishlist add_to_wishlist fav favorite favourite save bookmark share', 0.5, false, false),
     ('view viewed views page_view pv view_item item_view product_view detail_view visit', 0.1, false, false),
-    ('click clicked clicks select_item', 0.1, false, false),
+    ('product_added product_added_to_wishlist checkout_started product_shared', 0.5, false, false),
+    ('click clicked clicks select_item product_clicked product_viewed viewed_product', 0.1, false, false),
     ('impression skip remove_from_cart removed_from_cart cart_remove', 0, false, false),
+    ('product_removed unfavorite unfavourite unsave remove_from_wishlist', 0, false, false),
     ('dislike disliked downvote thumbs_down hide not_interested', -1, true, false),
+    ('order_refunded order_returned order_cancelled order_canceled', -1, true, true),
     ('return returned returns refund refunded cancel cancelled canceled cancellation unlike', -1, true, true)
 ) usual(names, weight, uses_up, is_return);
 COMMENT ON TABLE event_kinds IS 'What each kind of event means. It is yours to edit, and an edit counts at commit.';
 COMMENT ON COLUMN event_kinds.weight IS 'Below 0 for a dislike or a return. NULL: unknown, and counted as 0.1.';
-COMMENT ON COLUMN event_kinds.uses_up IS 'After such an event the item is listed only as a repeat.';
+COMMENT ON COLUMN event_kinds.uses_up IS
+    'After such an event the item is listed only as a repeat. '
+    'NULL: it is so for a weight of 1 or more, or below 0.';
 COMMENT ON COLUMN event_kinds.is_return IS 'It takes back its amount, where a dislike takes back everything.';
 
 CREATE TABLE uncounted (user_id user_key, item_id item_key NOT NULL, kind text NOT NULL);
@@ -228,13 +234,13 @@ CREATE TEMP TABLE itemcf_was_followed ON COMMIT DROP AS
 SELECT format('%%I.%%I', nspname, relname) AS relation, c.oid::bigint AS relation_oid, columns, copied
 FROM followed JOIN pg_class c ON c.oid = source JOIN pg_namespace n ON n.oid = relnamespace, LATERAL (
     -- The names of the columns were kept only as the triggers' arguments, each ended by a zero byte.
-    SELECT jsonb_object_agg(role, jsonb_build_array(name, coalesce(
+    SELECT jsonb_object_agg(role, jsonb_build_array(coalesce(nullif(name, ''), 'itemcf_one'), coalesce(
                (SELECT attnum FROM pg_attribute WHERE attrelid = c.oid AND attname = name), 0))) AS columns
     FROM (SELECT tgargs FROM pg_trigger WHERE tgrelid = c.oid AND tgfoid = to_regproc('_follow') LIMIT 1) trigger,
          unnest(ARRAY['user', 'item', 'rating', 'time'], ARRAY(
              SELECT (regexp_matches(encode(tgargs, 'hex'), '((?:(?!00)..)*)00', 'g'))[1])) argument(role, in_hex),
          convert_from(decode(in_hex, 'hex'), current_setting('server_encoding')) name
-    WHERE role IS NOT NULL AND name <> ''
+    WHERE role = 'rating' OR role IS NOT NULL AND name <> ''
 ) arguments;
 DROP TABLE followed;
 CREATE TABLE followed (
@@ -247,6 +253,7 @@ CREATE TABLE followed (
     kind text,
     problem text,
     unusable bigint NOT NULL DEFAULT 0,
+    misfits bigint NOT NULL DEFAULT 0,
     compared_at timestamptz,
     compare_seconds float8 NOT NULL DEFAULT 0,
     recent_since timestamptz,
@@ -255,6 +262,7 @@ CREATE TABLE followed (
 COMMENT ON TABLE followed IS 'The table, view or query that the ratings or events follow, and the one that items do.';
 COMMENT ON COLUMN followed.relation IS 'By name, so that it may be swapped, or restored.';
 COMMENT ON COLUMN followed.columns IS 'For each role, the name of its column and the number that outlasts a renaming.';
+COMMENT ON COLUMN followed.misfits IS 'The unusable rows that do have ids, but of another type than this schema''s.';
 COMMENT ON COLUMN followed.kind IS 'Of every event, where no column holds it.';
 COMMENT ON COLUMN followed.recent_since IS 'With recent_rows, the rows that the last look for new ones saw.';
 INSERT INTO followed (what, relation, relation_oid, columns, unusable, compared_at)

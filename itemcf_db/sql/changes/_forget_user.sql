@@ -8,12 +8,12 @@ DECLARE
     removed bigint;
     had_events boolean;
 BEGIN
-    PERFORM set_config('itemcf.is_counting', 'on', true);
+    PERFORM set_config({schema}._counting_flag(), 'on', true);
     DELETE FROM {schema}.events e WHERE e.user_id = rater;
     had_events := FOUND;
     DELETE FROM {schema}.ratings r WHERE r.user_id = rater;
     GET DIAGNOSTICS removed = ROW_COUNT;
-    PERFORM set_config('itemcf.is_counting', '', true);
+    PERFORM set_config({schema}._counting_flag(), '', true);
     DELETE FROM {schema}.uncounted WHERE ctid = ANY (ARRAY(
         SELECT u.ctid FROM {schema}.uncounted u WHERE u.user_id = rater FOR UPDATE SKIP LOCKED));
     DELETE FROM {schema}.followed_owners f WHERE f.user_id = rater;

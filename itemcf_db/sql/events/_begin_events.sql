@@ -18,13 +18,13 @@ BEGIN
     END IF;
     UPDATE {schema}.setup SET counts_events = NOT has_stars WHERE counts_events IS NULL;
     IF FOUND AND NOT has_stars THEN
-        PERFORM set_config('itemcf.is_counting', 'on', true);
+        PERFORM set_config({schema}._counting_flag(), 'on', true);
         INSERT INTO {schema}.events (user_id, item_id, amount, happened_at)
         SELECT * FROM {schema}.ratings r
-        WHERE NOT EXISTS (SELECT FROM {schema}.events e JOIN {schema}.event_kinds k USING (kind)
+        WHERE NOT EXISTS (SELECT FROM {schema}.events e JOIN {schema}._kinds() k USING (kind)
                           WHERE e.user_id = r.user_id AND e.item_id = r.item_id AND k.uses_up
                             AND e.happened_at IS NOT DISTINCT FROM r.rated_at);
-        PERFORM set_config('itemcf.is_counting', '', true);
+        PERFORM set_config({schema}._counting_flag(), '', true);
     END IF;
     RETURN true;
 END

@@ -14,7 +14,7 @@ DECLARE
     emptied_users {schema}.user_key[];
     emptied_items {schema}.item_key[];
 BEGIN
-    PERFORM set_config('itemcf.is_counting', 'on', true);
+    PERFORM set_config({schema}._counting_flag(), 'on', true);
     -- The first round locks the pairs. If anybody committed meanwhile, a second takes their events in.
     FOR round IN 1..2 LOOP
         WITH counted AS (
@@ -34,6 +34,6 @@ BEGIN
         END IF;
         EXIT WHEN seen = pg_current_snapshot()::text;
     END LOOP;
-    PERFORM set_config('itemcf.is_counting', '', true);
+    PERFORM set_config({schema}._counting_flag(), '', true);
 END
 $$;

@@ -13,7 +13,7 @@ AS $$
            rated_at
     FROM (
         SELECT user_id, item_id,
-               coalesce(sum(weight * amount) FILTER (WHERE is_look), 0) AS looked,
+               greatest(sum(weight * amount) FILTER (WHERE is_look), 0) AS looked,
                coalesce(sum(weight * amount) FILTER (WHERE is_taking), 0) AS strength,
                coalesce(sum(amount) FILTER (WHERE is_taking), 0) AS taken,
                max(weight * least(amount, 1)) FILTER (WHERE is_taking) AS one_taken,
@@ -22,13 +22,13 @@ AS $$
                max(moment) FILTER (WHERE is_return) AS returned_at,
                max(moment) FILTER (WHERE is_dislike) AS disliked_at,
                greatest(sum(abs(weight * amount)) FILTER (WHERE is_return OR is_dislike), 1) AS against,
-               coalesce(nullif(max(moment) FILTER (WHERE is_look OR is_taking), '-infinity'), max(happened_at)) AS rated_at
+               coalesce(nullif(max(moment) FILTER (WHERE weight > 0 AND amount > 0), '-infinity'), max(happened_at)) AS rated_at
         FROM (
             SELECT e.user_id, e.item_id, e.amount, e.happened_at, k.weight,
                    {schema}._event_time(e.happened_at, (SELECT {schema}._end_of_time())) AS moment,
                    k.weight > 0 AND e.amount > 0 AND k.uses_up AS is_taking,
-                   k.weight > 0 AND e.amount > 0 AND NOT k.uses_up AS is_look,
-                   k.weight > 0 AND e.amount < 0 OR k.weight < 0 AND k.is_return AS is_return,
+                   k.weight > 0 AND NOT k.uses_up AS is_look,
+                   k.weight > 0 AND e.amount < 0 AND k.uses_up OR k.weight < 0 AND k.is_return AS is_return,
                    k.weight < 0 AND NOT k.is_return AS is_dislike
             FROM {schema}.events e JOIN {schema}._kinds() k ON k.kind = e.kind
             WHERE e.user_id IS NOT NULL

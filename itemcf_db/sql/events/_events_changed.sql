@@ -19,7 +19,7 @@ DECLARE
     -- A user's new event is noted anyway, as a change of their rating.
     notes_every_basket boolean := TG_OP <> 'INSERT' OR {schema}._has_stars();
 BEGIN
-    IF current_setting('itemcf.is_counting', true) = 'on' THEN
+    IF current_setting({schema}._counting_flag(), true) = 'on' THEN
         RETURN NULL;
     ELSIF TG_OP = 'INSERT' THEN
         OPEN changed NO SCROLL FOR SELECT * FROM new_rows;

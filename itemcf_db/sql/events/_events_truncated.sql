@@ -11,11 +11,12 @@ BEGIN
         RETURN NULL;
     END IF;
     IF counts_events THEN
-        PERFORM set_config('itemcf.is_counting', 'on', true);
+        PERFORM set_config({schema}._counting_flag(), 'on', true);
         DELETE FROM {schema}.ratings;
         DELETE FROM {schema}.events;
-        PERFORM set_config('itemcf.is_counting', '', true);
+        PERFORM set_config({schema}._counting_flag(), '', true);
     END IF;
+    DELETE FROM {schema}.uncounted;
     UPDATE {schema}.setup SET counts_events = NULL;
     INSERT INTO {schema}.changes (ratings) VALUES (0);
     RETURN NULL;

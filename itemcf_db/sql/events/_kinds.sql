@@ -3,5 +3,7 @@ CREATE OR REPLACE FUNCTION {schema}._kinds()
 RETURNS TABLE (kind text, weight float8, uses_up boolean, is_return boolean)
 LANGUAGE sql STABLE PARALLEL SAFE
 AS $$
-    SELECT k.kind, coalesce(k.weight, 0.1) AS weight, k.uses_up, k.is_return FROM {schema}.event_kinds k
+    SELECT k.kind, coalesce(k.weight, 0.1) AS weight, coalesce(k.uses_up, k.weight >= 1 OR k.weight < 0, false) AS uses_up,
+           k.is_return
+    FROM {schema}.event_kinds k
 $$;

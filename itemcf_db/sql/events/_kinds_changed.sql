@@ -14,6 +14,11 @@ BEGIN
         RETURN NULL;
     END IF;
     PERFORM pg_advisory_xact_lock({schema}._kinds_lock());
+    -- Other spellings of a kind go along with it, unless they have been given a meaning of their own.
+    UPDATE {schema}.event_kinds k SET (weight, uses_up, is_return) = (now.weight, now.uses_up, now.is_return)
+    FROM new_rows now JOIN old_rows was USING (kind)
+    WHERE {schema}._plain_kind(k.kind) = {schema}._plain_kind(now.kind) AND k.kind NOT IN (SELECT kind FROM new_rows)
+      AND (k.weight, k.uses_up, k.is_return) IS NOT DISTINCT FROM (was.weight, was.uses_up, was.is_return);
     FOR batch IN
         SELECT array_agg(user_id) AS users, array_agg(item_id) AS items
         FROM (SELECT *, row_number() OVER () AS number

@@ -3,11 +3,11 @@ CREATE OR REPLACE FUNCTION {schema}._like_known_kind(kinds text[])
 RETURNS SETOF {schema}.event_kinds
 LANGUAGE sql STABLE PARALLEL SAFE
 AS $$
-    SELECT given.kind, known.weight, coalesce(known.uses_up, false), coalesce(known.is_return, false)
+    SELECT given.kind, known.weight, known.uses_up, coalesce(known.is_return, false)
     FROM (SELECT DISTINCT unnest(kinds) AS kind) given
     LEFT JOIN LATERAL (
         SELECT * FROM {schema}.event_kinds k
-        WHERE lower(translate(k.kind, ' _-', '')) = lower(translate(given.kind, ' _-', ''))
+        WHERE {schema}._plain_kind(k.kind) = {schema}._plain_kind(given.kind)
         ORDER BY k.kind = given.kind DESC, k.kind LIMIT 1
     ) known ON true
 $$;

@@ -1,5 +1,5 @@
 -- Where ratings are counted from events, a write to `ratings` is passed on to `events`, or the next count would undo it.
--- A 1 is one more purchase, any other number is the new total, and a pair that goes takes its events along.
+-- A 1 is one more purchase, another number replaces what was bought, and a pair that goes takes its events along.
 CREATE OR REPLACE FUNCTION {schema}._ratings_written()
 RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER
@@ -9,7 +9,7 @@ SET enable_bitmapscan = off
 SET jit = off
 AS $$
 BEGIN
-    IF current_setting('itemcf.is_counting', true) = 'on' THEN
+    IF current_setting({schema}._counting_flag(), true) = 'on' THEN
         RETURN NULL;
     ELSIF (SELECT s.counts_events FROM {schema}.setup s WHERE s.only_row) IS NOT TRUE THEN
         RETURN NULL;
@@ -19,23 +19,22 @@ BEGIN
         DELETE FROM {schema}.events WHERE ctid = ANY (ARRAY(
             SELECT e.ctid FROM old_rows gone, LATERAL (
                 SELECT ctid FROM {schema}.events WHERE user_id = gone.user_id AND item_id = gone.item_id OFFSET 0) e));
+    ELSIF EXISTS (SELECT user_id, item_id FROM old_rows EXCEPT SELECT user_id, item_id FROM new_rows) THEN
+        RAISE feature_not_supported USING
+            MESSAGE = 'These ratings are counted from events. Change the user or the item in the table events.';
     ELSE
-        -- Set operations, since a join planned for one row would be reused for a million.
-        WITH pairs AS (
-            SELECT user_id, item_id, max(rating) FILTER (WHERE is_old) AS before,
-                   max(rating) FILTER (WHERE NOT is_old) AS after, max(rated_at) FILTER (WHERE NOT is_old) AS rated_at
-            FROM ((SELECT *, true AS is_old FROM old_rows EXCEPT SELECT *, true FROM new_rows)
-                  UNION ALL (SELECT *, false FROM new_rows EXCEPT SELECT *, false FROM old_rows)) versions
-            GROUP BY user_id, item_id
-        ), deleted AS (
-            DELETE FROM {schema}.events WHERE ctid = ANY (ARRAY(
-                SELECT e.ctid FROM pairs gone, LATERAL (
-                    SELECT ctid FROM {schema}.events WHERE user_id = gone.user_id AND item_id = gone.item_id OFFSET 0) e
-                WHERE gone.after IS NULL))
-        )
         INSERT INTO {schema}.events (user_id, item_id, amount, happened_at)
-        SELECT user_id, item_id, CASE WHEN after <> 1 AND before >= 1 THEN after - before ELSE after END, rated_at
-        FROM pairs WHERE after IS NOT NULL;
+        SELECT user_id, item_id, step.amount, rated_at
+        FROM (SELECT user_id, item_id, rating, max(rated_at) FILTER (WHERE is_new) AS rated_at
+              FROM (SELECT *, true AS is_new FROM new_rows UNION ALL SELECT *, false FROM old_rows) versions
+              GROUP BY user_id, item_id, rating
+              -- A new time alone means nothing, unless the rating is 1.
+              HAVING bool_and(is_new) OR rating = 1 AND count(DISTINCT coalesce(rated_at, '-infinity')) = 2) written,
+             LATERAL (SELECT -sum(CASE WHEN k.is_return THEN -abs(e.amount) WHEN k.weight > 0 THEN e.amount END) AS amount
+                      FROM {schema}.events e JOIN {schema}._kinds() k USING (kind)
+                      WHERE e.user_id = written.user_id AND e.item_id = written.item_id AND k.uses_up AND written.rating <> 1
+                      UNION ALL SELECT written.rating) step
+        WHERE step.amount <> 0;
     END IF;
     RETURN NULL;
 END

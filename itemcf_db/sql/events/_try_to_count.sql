@@ -19,7 +19,8 @@ BEGIN
     ELSIF NOT {schema}._has_stars() THEN
         PERFORM {schema}._count_pairs(users, items);
     END IF;
-    RETURN true;
+    -- An older snapshot may hold events that have since been deleted, so such a count is only for now.
+    RETURN current_setting('transaction_isolation') <> 'repeatable read';
 EXCEPTION WHEN OTHERS THEN
     RETURN false;
 END

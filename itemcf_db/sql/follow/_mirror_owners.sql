@@ -13,7 +13,6 @@ SET jit = off
 AS $$
 DECLARE
     source {schema}.followed_row[] := ARRAY(SELECT r FROM {schema}._remembered(given) r);
-    no_rows {schema}.followed_row[] := '{{}}';
     claimed_pairs {schema}.followed_row[];
     claimed_keys bigint[];
 BEGIN
@@ -29,9 +28,11 @@ BEGIN
            ARRAY(SELECT unnest(event_keys) FROM owned UNION ALL SELECT event_key FROM unnest(notes) WHERE event_key IS NOT NULL)
     INTO claimed_pairs, claimed_keys;
 
-    -- Both, since the source may have been followed the other way before.
-    PERFORM {schema}._mirror_ratings(CASE WHEN has_ratings THEN source ELSE no_rows END, claimed_pairs, keeps_later => false);
-    PERFORM {schema}._mirror_events(CASE WHEN has_ratings THEN no_rows ELSE source END, claimed_keys, ARRAY(
+    IF has_ratings THEN
+        PERFORM {schema}._mirror_ratings(source, claimed_pairs, keeps_later => false);
+    END IF;
+    -- Also for ratings, since the source may have been followed as events beside them before.
+    PERFORM {schema}._mirror_events(CASE WHEN NOT has_ratings THEN source END, claimed_keys, ARRAY(
         SELECT ctid FROM {schema}.events WHERE user_id = ANY (users)
         UNION ALL SELECT ctid FROM {schema}.events WHERE user_id IS NULL AND basket_id = ANY (baskets)));
 

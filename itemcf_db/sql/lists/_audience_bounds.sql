@@ -9,7 +9,7 @@ SET plan_cache_mode = force_custom_plan
 AS $$
 DECLARE
     end_of_time timestamptz := {schema}._end_of_time();
-    open_kinds text[] := ARRAY(SELECT k.kind FROM {schema}.event_kinds k WHERE NOT k.uses_up);
+    open_kinds text[] := ARRAY(SELECT k.kind FROM {schema}._kinds() k WHERE NOT k.uses_up);
     has_stars boolean := {schema}._has_stars();
 BEGIN
     RETURN QUERY

@@ -25,13 +25,18 @@ BEGIN
     END IF;
     profile.recent := {schema}._recent(model, rater, basket, in_order);
     profile.barred := history.rated;
-    IF has_events THEN  -- what was only viewed is left open
+    IF has_events AND model.has_purchases THEN  -- what was only viewed is left open
         profile.barred := given.item_ids || ARRAY(
-            SELECT e.item_id FROM {schema}.events e
-            WHERE e.user_id = rater AND (e.amount < 0 OR e.kind NOT IN (
-                SELECT k.kind FROM {schema}.event_kinds k WHERE NOT k.uses_up AND model.has_purchases))
+            SELECT unnest(history.rated)
+            EXCEPT
+            SELECT e.item_id FROM {schema}.events e WHERE e.user_id = rater GROUP BY e.item_id
+            HAVING bool_and(e.kind IN (SELECT k.kind FROM {schema}._kinds() k WHERE NOT k.uses_up)));
+    END IF;
+    IF are_apart THEN
+        profile.barred := profile.barred || ARRAY(
+            SELECT r.item_id FROM {schema}.ratings r WHERE r.user_id = rater
             UNION ALL
-            SELECT r.item_id FROM {schema}.ratings r WHERE r.user_id = rater AND are_apart);
+            SELECT e.item_id FROM {schema}.events e JOIN {schema}._kinds() k USING (kind) WHERE e.user_id = rater AND k.uses_up);
     END IF;
     IF repeats <> 'never' THEN
         again := {schema}._again(model, rater, basket,

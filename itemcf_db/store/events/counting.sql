@@ -5,7 +5,8 @@ SELECT EXISTS (SELECT FROM {schema}.uncounted);
 SELECT {schema}._count_the_uncounted();
 
 -- name: describe_kinds
-SELECT kind, weight, uses_up, is_return FROM {schema}._like_known_kind($1::text[]);
+SELECT kind, weight, coalesce(uses_up, weight >= 1 OR weight < 0, false), is_return
+FROM {schema}._like_known_kind($1::text[]);
 
 -- name: unknown_kinds
 SELECT kind FROM {schema}.event_kinds WHERE weight IS NULL ORDER BY kind;

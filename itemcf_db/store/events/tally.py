@@ -43,16 +43,16 @@ class EventTally:
             "There is no rating column, so each row is an event.": True,
             f"Kinds: {', '.join(self.kinds)}.": not kinds and list(self.kinds) != [DEFAULT_KIND],
             **{_sentence(kind): "kind" in load.columns or kind.name != DEFAULT_KIND for kind in kinds},
-            f"{self.guests:,} rows have no user. They are kept as guests' baskets, for bought_together.": self.guests,
-            f"{self.returns:,} rows have an amount below 0. They count as returns.": self.returns,
-            f"{self.zeros:,} rows have an amount of 0, which is no like.": self.zeros,
+            f"Rows with no user: {self.guests:,}. They are kept as guests' baskets, for bought_together.": self.guests,
+            f"Rows with an amount below 0: {self.returns:,}. They count as returns.": self.returns,
+            f"Rows with an amount of 0, which is no like: {self.zeros:,}.": self.zeros,
             "This schema holds ratings, so events count only in their own user's lists, and in baskets.": has_stars,
         }
         return replace(load, table="events", kinds=kinds, notices=[text for text, holds in notices.items() if holds])
 
 
 def _sentence(kind: Kind) -> str:
-    start = f"Kind {kind.name!r} ({kind.events:,} rows)"
+    start = f"Kind {kind.name!r} (rows: {kind.events:,})"
     if kind.weight is None:
         return f"{start} is unknown, and counts as little as a view. Give it a weight in the table event_kinds."
     if kind.weight < 0:

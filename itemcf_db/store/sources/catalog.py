@@ -11,6 +11,7 @@ from itemcf_db.store.connection.session import Session
 
 SQL = sql_files.beside(__file__)
 PLACE = "itemcf_place"
+ONE = "itemcf_one"  # as a rating, where revision 0001 followed a table that has none
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,9 +35,8 @@ class Relation:
         place = sql.Identifier(self.serial).as_string() if self.serial else "0"
         if self.is_table and not self.serial and not transition:
             place = "((ctid::text::point)[0] * 65536 + (ctid::text::point)[1])"
-        columns = (
-            f"{place}::bigint AS {PLACE}" if name == PLACE else sql.Identifier(name).as_string() for name in names
-        )
+        made_up = {PLACE: f"{place}::bigint AS {PLACE}", ONE: f"1 AS {ONE}"}
+        columns = (made_up.get(name) or sql.Identifier(name).as_string() for name in names)
         return f"SELECT {', '.join(columns)} FROM {transition or self.name}"
 
 

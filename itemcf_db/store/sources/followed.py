@@ -33,6 +33,7 @@ class Followed:
     kind: str | None = None
     problem: str | None = None
     unusable: int = 0
+    misfits: int = 0
     compared_at: datetime | None = None
     compare_seconds: float = 0
     recent_since: datetime | None = None
@@ -51,8 +52,10 @@ def read(session: Session) -> dict[str, Followed]:
 def replace(session: Session, new: Followed) -> None:
     """What came from another table stays as it is. What came from this one, or from a query, is compared again."""
     old = read(session).get(new.what)
-    if old and old.relation and new.relation and old.relation != new.relation:
+    if old and old.relation and new.relation and old.relation != new.relation and old.relation_oid != new.relation_oid:
         remove(session, new.what)
+    elif old and "rating" in old.columns and "rating" not in new.columns:
+        session.run(SQL["make_way_for_events"])
     table = session.tables.followed
     session.execute(delete(table).where(table.c.what == new.what))
     session.execute(insert(table).values(**vars(new)))

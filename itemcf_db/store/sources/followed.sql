@@ -14,3 +14,12 @@ DELETE FROM {schema}.follow_queue;
 
 -- name: drop_item_claims
 DELETE FROM {schema}.followed_items;
+
+-- name: make_way_for_events
+-- All of the followed ratings go before the first event comes, or they would make this a schema of stars.
+DELETE FROM {schema}.ratings WHERE (user_id, item_id) IN (
+    SELECT user_id, unnest(item_ids) FROM {schema}.followed_owners UNION ALL SELECT user_id, item_id FROM {schema}.follow_queue);
+DELETE FROM {schema}.followed_owners;
+DELETE FROM {schema}.follow_queue;
+WITH undecided AS (UPDATE {schema}.setup SET counts_events = NULL WHERE NOT counts_events RETURNING true)
+INSERT INTO {schema}.uncounted SELECT DISTINCT user_id, item_id, kind FROM {schema}.events WHERE EXISTS (TABLE undecided);

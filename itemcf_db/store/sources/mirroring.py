@@ -9,7 +9,7 @@ from psycopg import sql
 from itemcf_db.errors import ItemCFError
 from itemcf_db.store.connection import sql_files
 from itemcf_db.store.connection.session import Session
-from itemcf_db.store.sources.source import Source, holds_rows
+from itemcf_db.store.sources.source import Source
 
 SQL = sql_files.beside(__file__)
 BATCH_ROWS, USUAL_ROWS = 200_000, 20
@@ -31,14 +31,17 @@ def is_comparison_asked_for(session: Session) -> bool:
     return bool(session.one(SQL["is_comparison_asked_for"]))
 
 
-def compare(session: Session, source: Source) -> int:
-    """Returns the number of unusable rows."""
+def compare(session: Session, source: Source) -> tuple[int, int]:
+    """Returns the number of unusable rows, and of those among them whose ids are of the wrong type."""
     parser = source.parser
     found = session.run(SQL["compare"], rows=sql.SQL(parser.rows()), has_ratings=sql.Literal(parser.has_ratings))
-    usable, unusable = found.fetchall()[0]
-    if unusable and not usable and holds_rows(session, source.followed):
-        raise ItemCFError(f"None of its {unusable:,} rows has ids, a value and a time that can be read.")
-    return int(unusable)
+    usable, unusable, misfits, held = found.fetchall()[0]
+    lost, spoilt = held - usable, unusable - source.followed.unusable
+    if lost > held / 2 and spoilt > lost / 2:
+        raise ItemCFError(
+            f"Of its {usable + unusable:,} rows, {unusable:,} now have ids, a value or a time that cannot be read."
+        )
+    return unusable, misfits
 
 
 def poll(session: Session, source: Source) -> tuple[datetime, int]:

@@ -1,11 +1,13 @@
 -- name: compare
--- Queues every owner whose rows differ, on either side, from when they were last read. Gives the usable and the
--- unusable rows. It is one statement, so that the notes that it drops are those of the writes that it has seen.
+-- Queues every owner whose rows differ, on either side, from when they were last read. Gives the usable, unusable
+-- and misfitting rows, and those that we hold.
+-- It is one statement, so that the notes that it drops are those of the writes that it has seen.
 WITH dropped AS (
     DELETE FROM {schema}.follow_queue WHERE user_id IS NULL AND basket_id IS NULL OR rows IS NOT NULL
 ), source AS (
     SELECT usable, CASE WHEN usable THEN user_id END AS user_id,
            CASE WHEN usable AND user_id IS NULL THEN basket_id END AS basket_id, count(*) AS rows,
+           count(*) FILTER (WHERE is_misfit) AS misfits,
            sum({schema}._event_key(user_id, item_id, kind, amount, happened_at, basket_id)) AS hash
     FROM {rows} GROUP BY 1, 2, 3
 ), stored AS (
@@ -28,7 +30,9 @@ WITH dropped AS (
     HAVING max(rows) IS NOT NULL
        AND (max(source), max(stored)) IS DISTINCT FROM (max(source_then), max(stored_then))
 )
-SELECT coalesce(sum(rows) FILTER (WHERE usable), 0)::bigint, coalesce(sum(rows) FILTER (WHERE NOT usable), 0)::bigint
+SELECT coalesce(sum(rows) FILTER (WHERE usable), 0)::bigint, coalesce(sum(rows) FILTER (WHERE NOT usable), 0)::bigint,
+       coalesce(sum(misfits), 0)::bigint,
+       (SELECT coalesce(sum(coalesce(cardinality(item_ids), cardinality(event_keys))), 0) FROM {schema}.followed_owners)
 FROM source;
 
 -- name: poll

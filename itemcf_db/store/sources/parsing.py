@@ -35,9 +35,11 @@ class Parser:
         return f"{relation or f'({self.query.text}{chr(10)})'} source({aliases})"
 
     def rows(self, relation: str | None = None, where: str = "true") -> str:
-        """For a FROM clause: `as_events` of the query's rows, and the `place` that orders those of one time."""
+        """For a FROM clause: `as_events` of the query's rows, the `place` that orders ties, and `is_misfit`."""
         place = self.column("place") if "place" in self.roles else "0"
-        found = f"SELECT parsed.*, {place} AS place FROM {self.source(relation)}, LATERAL ({self.as_events}) parsed"
+        is_misfit = " OR ".join(f"{role}_id IS NULL AND NOT {self._is_blank(role)}" for role in ("user", "item"))
+        columns = f"parsed.*, {place} AS place, {is_misfit} AS is_misfit"
+        found = f"SELECT {columns} FROM {self.source(relation)}, LATERAL ({self.as_events}) parsed"
         return f"({found} WHERE {where}) source_rows"
 
     @property

@@ -56,6 +56,11 @@ def unreadable(followed: Followed, error: BaseException) -> str:
 def _problem(session: Session, followed: Followed) -> str | None:
     if problem := _look(session, followed) or followed.problem:
         return problem
+    if followed.misfits:
+        return (
+            f"{followed.label} has rows, {followed.misfits:,} in all, whose ids are not of this schema's types, so "
+            "they are left out. Correct them, filter them out in a query, or follow into a schema with text ids."
+        )
     if followed.compared_at is None:
         return f"The first copy of {followed.label} has not finished. {CATCH_UP}"
     if is_overdue(session, followed, PATIENCE + timedelta(seconds=60 * followed.compare_seconds)):

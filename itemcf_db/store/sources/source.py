@@ -11,7 +11,7 @@ from itemcf_db.store.connection import sql_files
 from itemcf_db.store.connection.session import Session
 from itemcf_db.store.schema import shape as shapes
 from itemcf_db.store.sources import catalog
-from itemcf_db.store.sources.catalog import PLACE, Relation
+from itemcf_db.store.sources.catalog import ONE, PLACE, Relation
 from itemcf_db.store.sources.followed import RATINGS, Followed, enter_search_path
 from itemcf_db.store.sources.parsing import Parser
 from itemcf_db.store.sources.query import Query
@@ -48,7 +48,7 @@ class Source:
         if not self.table:
             return {}
         names = {role: self.parser.query.names[at] for role, at in self.parser.roles.items() if role != "place"}
-        columns = {role: [name, self.table.columns[name]] for role, name in names.items()}
+        columns = {role: [name, self.table.columns.get(name, 0)] for role, name in names.items()}
         return {"relation_oid": self.table.oid, "columns": columns}
 
 
@@ -84,7 +84,7 @@ def holds_rows(session: Session, followed: Followed) -> bool:
 
 
 def _name_now(table: Relation, followed: Followed, name: str, number: int) -> str:
-    if name in table.columns:
+    if name in table.columns or name == ONE:
         return name
     renamed = [now for now, own in table.columns.items() if own == number and table.oid == followed.relation_oid]
     if not renamed:

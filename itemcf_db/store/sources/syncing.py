@@ -43,12 +43,13 @@ def catch_up(
         return 0
 
 
-def set_triggers(database: Database) -> bool:
-    """Returns whether any were made. Each step has a transaction of its own, so that we hold one table at a time."""
+def set_triggers(database: Database) -> None:
+    """Each step has a transaction of its own, so that we hold one table at a time."""
     with _source(database, RATINGS) as (session, source):
         mending = triggers.inspect(session, source)
         if mending.body:
             triggers.write_function(session, mending.body)
+            mirroring.ask_for_comparison(session)  # the columns have changed, and may no longer be readable
     if mending.stray:
         with suppress(TableBusy), _source(database, RATINGS) as (session, source):
             triggers.remove_all(session)
@@ -59,7 +60,6 @@ def set_triggers(database: Database) -> bool:
         with _source(database, RATINGS) as (session, _):
             triggers.create(session, table)
             mirroring.ask_for_comparison(session)
-    return bool(mending.missing)
 
 
 @contextmanager
@@ -86,8 +86,9 @@ def _catch_up_ratings(database: Database, in_full: bool, is_over: Callable[[], b
                 stored.change(session, RATINGS, recent_since=since, recent_rows=rows)
         if in_full:
             started = time.monotonic()
-            unusable = mirroring.compare(session, source)
-            stored.change(session, RATINGS, unusable=unusable, compare_seconds=time.monotonic() - started)
+            unusable, misfits = mirroring.compare(session, source)
+            seconds = time.monotonic() - started
+            stored.change(session, RATINGS, unusable=unusable, misfits=misfits, compare_seconds=seconds)
         batches = mirroring.queued_batches(session)
 
     read = _mirror(database, batches, is_over)

@@ -82,12 +82,16 @@ def _body(session: Session, source: Source) -> str:
     def parsed(rows: str) -> sql.SQL:
         return sql.SQL(parser.rows(f"({rows})"))
 
+    def may_read(column: str) -> sql.Composed:
+        return sql.SQL("has_column_privilege({}::regclass, {}, 'SELECT')").format(table.name, column)
+
     theirs = f"SELECT * FROM {parser.source()} WHERE {parser.is_of('user', 'users')} LIMIT 1000 + 50 * written"
     is_small = session.compose(SQL["is_small"], members=sql.Literal(table.members))
     return session.compose(
         SQL["body"],
         table=sql.SQL(table.name),
         table_name=sql.Literal(table.name),
+        may_read=sql.SQL(" AND ").join(may_read(name) for name in parser.query.names if name in table.columns),
         has_ratings=sql.Literal(parser.has_ratings),
         as_row=sql.SQL(parser.as_row),
         split=sql.SQL(f"array_agg({parser.as_row}) FILTER (WHERE usable), count(*) FILTER (WHERE NOT usable)"),

@@ -16,7 +16,10 @@ AS {body};
 -- Whatever goes wrong here, the application's write goes through, and a comparison finds it.
 #variable_conflict use_column
 DECLARE
-    most_rows CONSTANT int := 10000;  -- a larger statement is left to a comparison, unread
+    -- A larger statement is left to a comparison, unread. Under a timeout we take at most a tenth of the time left.
+    timeout CONSTANT interval := nullif(current_setting('statement_timeout'), '0');
+    most_rows CONSTANT int := greatest(0, least(
+        10000, 2000 * extract(epoch FROM statement_timestamp() + timeout - clock_timestamp())));
     written int := 0;
     gone {schema}.followed_row[];
     added {schema}.followed_row[];
@@ -28,7 +31,7 @@ DECLARE
 BEGIN
     BEGIN
         -- What the owner may read could depend on this session, so only the worker's may read it.
-        IF row_security_active({table_name}::regclass) OR NOT has_any_column_privilege({table_name}::regclass, 'SELECT') THEN
+        IF row_security_active({table_name}::regclass) OR NOT ({may_read}) THEN
             RETURN NULL;
         ELSIF TG_OP = 'DELETE' THEN
             SELECT count(*) INTO written FROM (SELECT FROM old_rows LIMIT most_rows + 1) few;
@@ -51,6 +54,10 @@ BEGIN
                 RETURN NULL;
             END IF;
             SELECT {split} INTO added, unusable_added FROM {updated_to};
+            IF unusable_added > unusable_gone + 1 THEN  -- only a comparison can tell whether the whole table has gone bad
+                INSERT INTO {schema}.follow_queue (wants_all) VALUES (true);
+                RETURN NULL;
+            END IF;
         END IF;
 
         -- Reading would make SERIALIZABLE writers of unrelated rows conflict.
@@ -58,7 +65,7 @@ BEGIN
             RAISE serialization_failure;
         ELSIF gone || added IS NOT NULL THEN
             -- A pair's rating may go back to an earlier row. A row trigger of the application's may have changed a new one.
-            IF {has_ratings} AND {is_quick_to_read} AND (gone IS NOT NULL OR EXISTS (
+            IF {is_quick_to_read} AND ({has_ratings} AND gone IS NOT NULL OR EXISTS (
                 SELECT FROM pg_trigger WHERE tgrelid = TG_RELID AND tgtype & 3 = 1 AND NOT tgisinternal)) THEN
                 SELECT array_agg(user_id), array_agg(item_id) INTO users, items FROM unnest(gone || added);
                 SELECT CASE WHEN count(*) < 1000 + 50 * written
