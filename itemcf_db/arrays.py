@@ -153,6 +153,8 @@ class Scale:
     preference_high: float
     typical_count: float | None = None
     """For implicit feedback."""
+    unrated: float | None = None
+    """The value that means seen but not rated."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -41,6 +41,8 @@ class Settings(BaseModel):
     """Where the settings that you leave out come from."""
     feedback: Literal["explicit", "implicit"] | None = None
     """Ratings, or events and counts. Left out, it is taken from the data."""
+    unrated: Literal["auto"] | Annotated[float, Field(allow_inf_nan=False)] | None = "auto"
+    """A value that means seen but not rated, such as -1. With auto it is taken from the data."""
     centering: Literal["none", "user", "item", "baseline"] = "baseline"
     """What is subtracted from ratings before the cosine."""
     norms: Literal["all", "corated"] = "all"
@@ -101,5 +103,5 @@ class Settings(BaseModel):
 
 
 def carried_over(last: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
-    """No settings repeat the last build's. New ones start afresh, except for `feedback`: that describes the data."""
-    return {name: value for name, value in last.items() if name == "feedback" or not given} | given
+    """No settings repeat the last build's. New ones start afresh, except for those that describe the data."""
+    return {name: value for name, value in last.items() if name in ("feedback", "unrated") or not given} | given

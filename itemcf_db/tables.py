@@ -109,7 +109,7 @@ class Tables:
             *_required(trend_total=Double, trend_per_like=Double, trend_of_new_like=Double),
             *_required(drift=BigInteger, requested=JSONB),
             *_required(has_purchases=Boolean, content_weight=Double, again_weight=Double, again_half_life=Double),
-            *_optional(neighbors=Integer, longest_history=Integer, typical_count=Double),
+            *_optional(neighbors=Integer, longest_history=Integer, typical_count=Double, unrated=Double),
         )
         self.item_stats = table(
             "item_stats",

@@ -162,6 +162,7 @@ def test_items_go_by_their_titles_and_unknown_ones_are_named(itemcf, live):
     assert itemcf("clusters --json") == list(map(asdict, live.clusters()))
     for line, words in {
         "similar 1995": "There is no item '1995'",
+        "predict 1 Nonesuch": "There is no item 'Nonesuch'",
         "similar Jumanji": "There is no item 'Jumanji'",
         "trending --tags cartoons": "No item has the tag 'cartoons'. Some tags are: Cartoon.",
     }.items():

@@ -46,14 +46,14 @@ def random_catalogue(count):
 def test_the_neighbours_are_those_of_the_whole_cosine_or_nearly_so_in_a_window(monkeypatch, work, least_share):
     monkeypatch.setattr(content, "WORK", work)
     described, cosines = random_catalogue(900)
-    found = content.find_neighbors(described, IN_THIS_THREAD)
+    found = content.find_neighbors(described, np.ones(900), IN_THIS_THREAD)
     assert found.scores == pytest.approx(cosines[found.items, found.neighbors], abs=1e-6)
     assert found.scores.sum() >= least_share * np.sort(cosines)[:, -content.STORED :].sum()
 
 
 def test_each_of_many_twins_is_somebodys_neighbour():
     twins = Catalogue(items=np.arange(500), titles=pa.array([""] * 500), tags=pa.array([["a"]] * 500), item_count=500)
-    assert len(set(content.find_neighbors(terms.describe(twins), IN_THIS_THREAD).neighbors)) == 500
+    assert len(set(content.find_neighbors(terms.describe(twins), np.ones(500), IN_THIS_THREAD).neighbors)) == 500
 
 
 @pytest.mark.parametrize("job", ["build", "refresh"])
@@ -74,6 +74,16 @@ def test_a_new_item_is_similar_listed_and_explained(described, sql, job):
         pytest.approx(row.score),
     )
     assert len(described.recommend(900, 100, max_per_cluster=1)) == len(described.clusters())
+
+
+@pytest.mark.parametrize("job", ["build", "refresh"])
+def test_a_new_line_of_twins_reaches_users_and_the_last_one_keeps_neighbours(described, sql, job):
+    sql("INSERT INTO items SELECT n, 'Kettle, blue range ' || n, '{third 1}' FROM generate_series(100, 129) n")
+    described.build() if job == "build" else described.refresh(auto_build=False)
+    assert all(described.audience(item) for item in range(100, 130))
+    sql("DELETE FROM items WHERE item_id > 100")
+    described.refresh(auto_build=False)
+    assert len(described.similar_items(100)) == 10
 
 
 def test_an_edit_counts_after_a_refresh_and_stock_needs_none(described, sql):
@@ -131,11 +141,15 @@ def test_evaluation_sees_the_items(rec):
 def test_finding_items(rec):
     rec.load([(user, item) for item in (3, 7) for user in range(item)])
     titles = ["Toy Story 2 (1999)", "Toy Story (1995)", "A Story of Toys", "Matrix, The (1999)", "Amélie", "100% 'odd'"]
+    titles += ["", "The Matrix Reloaded", "Мир", "Łódź"]
     rec.load_items(list(enumerate(titles, 1)))
     rec.build()
     for text, expected in {
         "toy story": [2, 1, 3],
-        "the matrix": [4],
+        "the matrix": [4, 8],
+        "мир": [9],
+        "lodz": [10],
+        "100\u2019odd": [6],
         "AMELIE": [5],
         "story": [3, 2, 1],
         "2": [2, 1],

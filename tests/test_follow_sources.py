@@ -45,7 +45,7 @@ def test_orders_cancellations_and_stock_reach_the_lists_with_only_the_worker(sho
             ("UPDATE orders SET state = 'cancelled' WHERE id = 500", []),
         ):
             sql.execute(write)
-            eventually(lambda wanted=expected: ids(rec.recommend(900, fill=False)) == wanted)
+            eventually(lambda wanted=expected: ids(rec.recommend(900, include=[2], fill=False)) == wanted)
     assert rec.bought_together([3])[0].title == "Product 4" and rec.status().problems == []
 
 

@@ -278,7 +278,7 @@ def test_titles_keep_accents_and_quotes_across_chunks(rec, save, sql, monkeypatc
 def test_a_file_of_some_columns_leaves_the_others(rec, save, sql):
     rec.load_items(save("sku,title,tags\n1,Ame\u0301lie,\"['a', 'b c']\"\n"))
     rec.load_items(save("sku,in stock\n1,no\n"))
-    assert sql("SELECT * FROM items") == [(1, "Amélie", ["a", "b c"], False)]
+    assert sql("SELECT item_id, title, tags, available FROM items") == [(1, "Amélie", ["a", "b c"], False)]
 
 
 @pytest.mark.parametrize(

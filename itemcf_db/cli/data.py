@@ -79,6 +79,7 @@ def init(recommender: Recommender, out: Output, **flags: Any) -> None:
 @command(*_column_options(*ROLES), *_leaving_out(*OPTIONAL_ROLES), *READING)
 @click.argument("files", nargs=-1)
 @click.option("--query", metavar="SQL", help="Load the rows of a query on the same database instead.")
+@click.option("--wide", is_flag=True, help="A row for each user, and a column for each item.")
 @click.option("--decimal", type=click.Choice(["point", "comma"]), help="The decimal mark, where 1,234 could be either.")
 @click.option("--dates", type=click.Choice(["day-first", "month-first", "year-first"]), help="How to read 01/02/03.")
 def load(recommender: Recommender, out: Output, files: tuple[str, ...], **flags: Any) -> None:

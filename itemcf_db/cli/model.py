@@ -70,7 +70,20 @@ def report_build(out: Output, done: Build) -> None:
         "build": f"Built on {done.ratings:,} ratings ({done.settings['feedback']}) by {done.users:,} users {took}: "
         f"{done.items:,} items in {done.settings['clusters']:,} clusters, preset {done.settings['preset']}.",
     }
-    out.record(done, f"A full build, because {done.reason}." if done.reason else "", summaries[done.kind], _blend(done))
+    out.record(
+        done,
+        f"A full build, because {done.reason}." if done.reason else "",
+        summaries[done.kind],
+        _unrated(done),
+        _blend(done),
+    )
+
+
+def _unrated(done: Build) -> str:
+    value = done.settings.get("unrated")
+    if value is None or done.kind != "build":
+        return ""
+    return f"The value {value:g} counts as seen but not rated. If it is a rating, pass --unrated none."
 
 
 def _blend(done: Build) -> str:

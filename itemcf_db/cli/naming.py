@@ -9,16 +9,17 @@ from typing import Any
 from itemcf_db.errors import ItemCFError
 from itemcf_db.ids import Id
 from itemcf_db.recommender import Recommender
+from itemcf_db.results import FoundItem
 
 log = logging.getLogger("itemcf_db")
-COULD_BE_AN_ID = r"\S+"
 
 
 def item(recommender: Recommender, given: str) -> Id:
     found = recommender.find_items(given, 2)
-    if found and str(found[0].item_id).lower() == given.lower():
+    if found and _is_its_id(given, found[0]):
         return found[0].item_id
-    if not found or given.isdecimal():  # a mistyped id must not become a film with that year in its title
+    # A mistyped id must not become a film with that year in its title.
+    if not found or (given.isdecimal() and not _is_its_title(given, found[0])):
         raise ItemCFError(f"There is no item {given!r}, by id or by title. `itemcf find-items WORD` searches titles.")
     others = " `itemcf find-items` lists other matches." if len(found) > 1 else ""
     log.info("Taking %r for %s (item %s).%s", given, found[0].title, found[0].item_id, others)
@@ -26,14 +27,12 @@ def item(recommender: Recommender, given: str) -> Id:
 
 
 def item_or_new(recommender: Recommender, given: str) -> Id:
-    """Where an unknown id has an answer, or is passed over."""
-    try:
+    """Where an unknown id has an answer, or is passed over. What could be an id is one, unless it is a whole title."""
+    is_known = any(_is_its_id(given, row) or _is_its_title(given, row) for row in recommender.find_items(given, 1))
+    if is_known or not _could_be_an_id(recommender, given):
         return item(recommender, given)
-    except ItemCFError:
-        if not re.fullmatch(COULD_BE_AN_ID, given):
-            raise
-        log.warning("Item %r is unknown.", given)
-        return given
+    log.warning("Item %r is unknown.", given)
+    return given
 
 
 def in_filters(recommender: Recommender, filters: dict[str, Any]) -> dict[str, Any]:
@@ -54,3 +53,20 @@ def check_tags(recommender: Recommender, tags: Iterable[str]) -> None:
                 else "Load tags with `itemcf load-items`."
             )
             raise ItemCFError(f"No item has the tag {tag!r}. {advice}")
+
+
+def _is_its_id(given: str, found: FoundItem) -> bool:
+    return str(found.item_id).lower() == given.lower()
+
+
+def _is_its_title(given: str, found: FoundItem) -> bool:
+    title = (found.title or "").casefold()
+    return given.casefold() in (title, re.sub(r" *\(.*", "", title))
+
+
+def _could_be_an_id(recommender: Recommender, given: str) -> bool:
+    try:
+        recommender.similar_items(given, 0)
+    except ItemCFError:
+        return False
+    return True

@@ -72,7 +72,7 @@ def _judge(trial: Trial, built: Build) -> Fold:
     if trial.plan.n:
         relevant = trial.relevant(built)
         entries = trial.lists(relevant)
-        coverage = len(np.unique(entries[:, 2])) / built.items
+        coverage = float(np.isin(np.unique(train.items), entries[:, 2]).mean())
         tallies["model"] |= trial.list_tallies(relevant, entries)
         tallies |= {name: trial.list_tallies(relevant, plain) for name, plain in trial.plain_lists(relevant).items()}
     return Fold(

@@ -54,14 +54,14 @@ class Trial:
         return built.settings["feedback"] == "explicit" and bool(np.isfinite(self.split.test.values).all())
 
     def ratings(self) -> dict[str, Tally]:
-        test = self.split.test
+        test = self._rated(self.split.test)
         with self.watch.stage("predict"):
             answers = batches.predict_many(self.database, test.users.tolist(), test.items.tolist())
         share = metrics.per_user(self.users, test, np.array([answer.neighbors > 0 for answer in answers]))
         return self._rating_tallies([answer.rating for answer in answers]) | {"neighbor_share": share}
 
     def bias_only(self) -> dict[str, Tally]:
-        test = self.split.test
+        test = self._rated(self.split.test)
         with self.database.session() as session:
             return self._rating_tallies(rivals.bias_only(session, test.users.tolist(), test.items.tolist()))
 
@@ -109,15 +109,22 @@ class Trial:
     def _ends(self) -> Ends:
         if self.shape.scale:
             return Ends(*self.shape.scale, usual_low=self.shape.scale[0])
-        train = self.split.train
+        train = self._rated(self.split.train)
         return measure_ends(
             *extremes(Ratings.from_triples(train.users, train.items, train.values, train.items.max() + 1))
         )
 
     def _rating_tallies(self, predictions: list[float]) -> dict[str, Tally]:
         """A test rating off the scale counts as its nearest end here too, or one typo would be the whole error."""
-        errors = np.array(predictions) - self.split.test.values.clip(self._ends.low, self._ends.high)
-        return metrics.rating_tallies(self.users, self.split.test, errors)
+        test = self._rated(self.split.test)
+        errors = np.array(predictions) - test.values.clip(self._ends.low, self._ends.high)
+        return metrics.rating_tallies(self.users, test, errors)
+
+    def _rated(self, rows: Rows) -> Rows:
+        """Without those that the model takes for seen but not rated."""
+        with self.database.session() as session:
+            model = history.read_model(session)
+        return rows if model is None or model.unrated is None else rows.take(rows.values != model.unrated)
 
 
 @contextmanager

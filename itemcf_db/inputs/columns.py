@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from itemcf_db.errors import ItemCFError
-from itemcf_db.inputs import event_columns
+from itemcf_db.inputs import event_columns, positions
 from itemcf_db.inputs import vocabulary as usual
 from itemcf_db.inputs.vocabulary import DATE, NUMBER, column_values, mostly, plain_name
 
@@ -62,9 +62,9 @@ class Wanted:
             open_roles = [role for role in open_roles if role != "rating"]
         columns = [column_values(sample, at) for at in range(width)]
         if names is None and self.kind == "items":
-            _items_by_position(roles, open_roles, columns)
+            roles = positions.of_items(roles, open_roles, columns)
         elif names is None:
-            self._by_position(label, roles, open_roles, columns)
+            roles = positions.of_ratings(label, roles, open_roles, columns)
         else:
             self._by_name(label, roles, open_roles, names, columns)
         # An id alone, out of several columns, is more likely a file of ratings than one of items.
@@ -75,11 +75,7 @@ class Wanted:
             raise ItemCFError(
                 f"Cannot tell which column of {label} holds the {' and the '.join(missing)}. Its columns are "
                 f"{listed:.500}. Give a name or a position with {' and '.join(f'--{role}' for role in missing)}."
-                + (
-                    " If all the baskets are guests', pass --no-user."
-                    if "basket" in roles and "user" in missing
-                    else ""
-                )
+                + _other_way_out(roles, missing, columns)
             )
         return {role: roles[role] for role in self.names if role in roles}
 
@@ -111,6 +107,9 @@ class Wanted:
                     roles[role] = found[0]
                     break
         left = [at for at, name in enumerate(plain) if at not in roles.values() and name]
+        if "basket" in open_roles and "rating" not in roles and {"name", "lineitemsku"} <= set(plain):
+            roles["basket"] = left.pop(left.index(plain.index("name")))  # as Shopify calls an order's number
+            open_roles = [role for role in open_roles if role != "basket"]
         missing = [role for role in self.required if role not in roles and role in open_roles]
         of_events = event_columns.by_name(plain, columns, left, open_roles)
         if "rating" in roles and "rating" in open_roles and "amount" in open_roles and "amount" not in of_events:
@@ -152,52 +151,14 @@ class Wanted:
                     f"--rating {names[numeric[0]]!r}. For a log of events, pass --no-rating (rating=False)."
                 )
 
-    def _by_position(self, label: str, roles: dict[str, int], open_roles: list[str], columns: list[list[str]]) -> None:
-        if "user" in open_roles and _starts_with_row_numbers(columns):
-            raise ItemCFError(
-                f"{label} has no header, and its first column looks like row numbers. "
-                "Give the positions with --user, --item and --rating."
-            )
-        left = [at for at in range(len(columns)) if at not in roles.values()]
-        kinds = [at for at in left if event_columns.holds_kinds(columns[at])]
-        if kinds and len(columns) > 2 and "kind" in open_roles and "rating" not in roles:
-            roles["kind"] = left.pop(left.index(kinds[0]))
-        for role in open_roles:
-            if not left or role in EVENT_NAMES or (role == "rating" and "kind" in roles):
-                continue
-            if role == "rating" and mostly(columns[left[0]], DATE):
-                if any(mostly(columns[at], NUMBER) for at in left[1:]):
-                    raise ItemCFError(
-                        f"{label} has no header, and column {left[0] + 1} holds times where ratings were expected. "
-                        "Give positions with --rating and --time, or pass --no-rating."
-                    )
-            elif role == "time":
-                # Small numbers are times only in the usual place, after a user, an item and a rating.
-                in_place = list(map(roles.get, ("user", "item", "rating"))) == [0, 1, 2]
-                if timed := [
-                    at for at in left if mostly(columns[at], f"{DATE}|\\d+" if in_place and at == 3 else DATE)
-                ]:
-                    roles[role] = timed[0]
-            else:
-                roles[role] = left.pop(0)
 
-
-def _items_by_position(roles: dict[str, int], open_roles: list[str], columns: list[list[str]]) -> None:
-    left = [at for at in range(len(columns)) if at not in roles.values()]
-    if "item" in open_roles and left:
-        roles["item"] = left.pop(0)
-    words = [at for at in left if not mostly(columns[at], f"{NUMBER}|{DATE}")]
-    if "title" in open_roles and (words or len(left) == 1):
-        roles["title"] = (words or left).pop(0)
-    if "tags" in open_roles and len(words) == 1 and len(columns) == 3:
-        roles["tags"] = words[0]
-
-
-def _starts_with_row_numbers(columns: list[list[str]]) -> bool:
-    """As a frame's index does, which would shift every other column by one."""
-    if len(columns) < 4 or len(columns[0]) < 10 or mostly(columns[3], DATE):
-        return False
-    return any(columns[0] == [str(start + at) for at in range(len(columns[0]))] for start in (0, 1))
+def _other_way_out(roles: dict[str, int], missing: list[str], columns: list[list[str]]) -> str:
+    if "basket" in roles and "user" in missing:
+        return " If all the baskets are guests', pass --no-user."
+    is_all_numbers = all(mostly(values, f"{NUMBER}|NA") for values in columns[1:] if values)
+    return (
+        " If each column is an item, pass --wide." if "item" in missing and len(columns) > 2 and is_all_numbers else ""
+    )
 
 
 def _chosen(label: str, role: str, choice: Choice, names: list[str] | None, width: int) -> int:

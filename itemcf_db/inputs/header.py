@@ -20,6 +20,11 @@ def table_below_header(label: str, batches: Iterator[Cells], wanted: Wanted, uni
     rows = [(line, cells) for line, saved in head.items() if (cells := trimmed(saved))]
     if not first or not rows:
         raise ItemCFError(f"{label} is empty. Check that it was saved or downloaded whole.")
+    if re.fullmatch(r"\d+:", " ".join(rows[0][1])):
+        raise ItemCFError(
+            f"{label} is in blocks, each under a heading such as {rows[0][1][0]!r}. "
+            "Save it with the heading's id on every row."
+        )
     start, is_header = _find_start(label, [cells for _, cells in rows], wanted)
     names = rows[start][1] if is_header else None
     sample = [cells for _, cells in rows[start + is_header :]]

@@ -6,9 +6,10 @@ from itemcf_db.ids import MAX_ID_BYTES, UUID_PATTERN, IdType, misfit
 from itemcf_db.inputs.bad_rows import Problem
 from itemcf_db.inputs.table import LIST_SEPARATOR
 
+EVERY_DIGIT = "[0-9][.][0-9]{18}e[+](0[0-9]|1[0-4])"  # as NumPy's savetxt writes a number
 TOTALS = "(?i)(grand |sub)?totals?:?|sum"
 NUMBERS_WITH_COMMAS = r"[\[({]?\d+(, ?\d+)+[\])}]?"  # a list, or grouped digits
-PLACEHOLDERS = "('NULL', 'null', 'nan', 'NaN', 'None', 'N/A', 'n/a')"
+PLACEHOLDERS = "('NULL', 'null', 'nan', 'NaN', 'None', 'NA', 'N/A', 'n/a', 'guest', 'Guest', 'anonymous')"
 # A pattern, what is wrong with a row whose id matches it, and advice.
 MISSPELLINGS = [
     (f"{LIST_SEPARATOR}.*", "has a list or an object for its {} id", "Give one row per user and item."),
@@ -30,12 +31,15 @@ def staged(role: str, typed: bool) -> dict[str, str]:
     def matches(pattern: str) -> str:
         return f"regexp_full_match({role}_text, '(?s){pattern}')"
 
+    whole = f"if(suffix({role}, ',0'), {role}[:-3], {role})"  # 17850,0, where the decimal mark is a comma
+    is_whole_float = f"regexp_full_match({role}, '{EVERY_DIGIT}') AND TRY_CAST({role} AS DOUBLE) = _{role}_cast"
     # A cast that fails is slow, and so is a pattern: the guards spare most ids both.
     return {
-        f"_{role}_cast": f"CASE WHEN {role} < ':' THEN TRY_CAST({role} AS BIGINT) END",
-        f"{role}_text": f"CASE WHEN _{role}_cast::VARCHAR IS DISTINCT FROM {role} THEN {role} END",
+        f"_{role}_cast": f"CASE WHEN {role} < ':' THEN TRY_CAST({whole} AS BIGINT) END",
+        f"{role}_text": f"""CASE WHEN _{role}_cast::VARCHAR IS NOT DISTINCT FROM {role} THEN NULL
+            WHEN _{role}_cast IS NOT NULL AND {is_whole_float} THEN NULL ELSE {role} END""",
         f"{role}_number": f"""CASE WHEN _{role}_cast IS NULL OR {role}_text IS NULL
-            OR {matches("(0|-?[1-9][0-9]{0,14})[.]0+")} THEN _{role}_cast END""",
+            OR {matches("(0|-?[1-9][0-9]{0,14})[.,]0+")} THEN _{role}_cast END""",
         f"{role}_misspelling": f"""CASE WHEN {matches("|".join(patterns))} THEN
             CASE {" ".join(f"WHEN {matches(pattern)} THEN {at}" for at, pattern in enumerate(patterns))} END END""",
     }
@@ -117,4 +121,7 @@ class IdColumn:
             f"Give one plain id to a row. If such ids are meant, load into a schema made with "
             f"`itemcf init --{self.role}-type text`.",
         )
-        return [listed, Problem(tests[id_type], wrong, shown(self.role), misfit(self.role, id_type))]
+        placeholder = Problem(
+            f"{self.role}_text IN {PLACEHOLDERS}", f"has a word that stands for no {self.role}", shown(self.role)
+        )
+        return [listed, placeholder, Problem(tests[id_type], wrong, shown(self.role), misfit(self.role, id_type))]

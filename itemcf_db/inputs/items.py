@@ -48,13 +48,16 @@ class ItemsStage(Stage):
 
     def staged_columns(self, table: Table, roles: dict[str, int]) -> dict[str, str]:
         samples = [row[roles["tags"]] for row in table.sample if roles.get("tags", len(row)) < len(row)]
-        separators = "[|]" if any("|" in cell for cell in samples) else "[|,;]"
+        separators = "[|]" if any("|" in cell for cell in samples) else "[,;]"
+        if "tags" in roles and table.describe(roles["tags"]).endswith(":token_seq"):  # RecBole's
+            separators = " "
         return {
             "title_text": "nfc_normalize(replace(title, chr(0), ''))",
             "_split": rf"""CASE WHEN prefix(tags, '{LIST_SEPARATOR}') THEN string_split(tags, '{LIST_SEPARATOR}')
                 WHEN prefix(tags, '[{{') THEN regexp_extract_all(tags, '.name.: .(.*?).[,}}]', 1)
                 WHEN regexp_full_match(tags, '[\[{{].*[\]}}]')
                 THEN regexp_split_to_array(trim(tags[2:-2], '"'''), '["'']?, *["'']?')
+                WHEN contains(tags, '|') THEN string_split(tags, '|')
                 ELSE regexp_split_to_array(tags, '{separators}') END""",
             "_tidy": "list_transform(_split, lambda tag: nfc_normalize(trim(replace(tag, chr(0), ''))))",
             "tag_list": "coalesce(list_filter(_tidy, lambda tag: tag NOT IN ('', '(no genres listed)')), [])",

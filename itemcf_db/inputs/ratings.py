@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from itemcf_db.errors import ItemCFError
 from itemcf_db.ids import DEFAULT_KIND, MAX_ID_BYTES, MAX_KIND_BYTES, MAX_RATING, MOST_KINDS
-from itemcf_db.inputs import plain_numbers, times
+from itemcf_db.inputs import matrices, plain_numbers, times
 from itemcf_db.inputs.bad_rows import Problem
 from itemcf_db.inputs.cells import MOST_COLUMNS, cell_sql
 from itemcf_db.inputs.identifiers import PLACEHOLDERS
@@ -33,11 +33,15 @@ class RatingsStage(Stage):
     dates: str | None = None
     decimal: str | None = None
     scale: tuple[float, float] | None = None
+    wide: bool = False
 
     @property
     def has_ratings(self) -> bool:
         """If not, the rows are events."""
         return "rating" in self.roles[0]
+
+    def shaped(self, table: Table) -> Table:
+        return matrices.melted(table) if self.wide else table
 
     def excuse(self, role: str) -> str:
         return "basket_text IS NOT NULL" if role == "user" else "false"

@@ -1,4 +1,4 @@
-"""Tables from Python's own rows (tuples or dicts), from JSON Lines and from spreadsheets."""
+"""Tables from Python's own rows (tuples or dicts), from JSON and from spreadsheets."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
@@ -58,6 +58,13 @@ def json_records(label: str, chunks: Iterable[tuple[int, str]]) -> Iterator[tupl
                     f"Line {line:,} of {label} is not JSON ({getattr(error, 'msg', 'too deep or too long')}): "
                     f"{text!r:.80}. JSON Lines holds one whole object per line."
                 ) from None
+
+
+def json_array(label: str, chunks: Iterable[tuple[int, str]]) -> Iterator[tuple[int, Any]]:
+    try:
+        return enumerate(json.loads("".join(chunk for _, chunk in chunks)), 1)
+    except (ValueError, RecursionError) as error:
+        raise ItemCFError(f"{label} starts as a JSON array, but is not one: {error}. Check that it is whole.") from None
 
 
 def table_of_workbook(path: Path, label: str, wanted: Wanted) -> Table:

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -15,8 +16,9 @@ from itemcf_db.inputs import delimited, records
 from itemcf_db.inputs.columns import Wanted
 from itemcf_db.inputs.frames import is_frame, table_of_frame
 from itemcf_db.inputs.header import table_below_header
+from itemcf_db.inputs.matrices import from_matrix_market
 from itemcf_db.inputs.table import Table
-from itemcf_db.inputs.text import read_chunks
+from itemcf_db.inputs.text import guess_encoding, read_chunks
 from itemcf_db.inputs.unpacking import magic, unpack
 from itemcf_db.lookahead import one_ahead
 
@@ -63,12 +65,19 @@ def _open_file(
         return table_of_frame(engine, link, label)
     if magic(path) in (b"PK\3\4", b"\xd0\xcf\x11\xe0"):
         return records.table_of_workbook(path, label, wanted)
-    rest = read_chunks(path, label, encoding)
-    first = next(rest, (1, "\n"))
-    chunks = chain([first], rest)
-    if re.match(r'\s*(\[\s*)?\{\s*"', first[1]):
-        if first[1].lstrip().startswith("["):
-            raise ItemCFError(f"{label} is one JSON array. Save it as JSON Lines, with one object per line.")
+    encoding = encoding or guess_encoding(path, label)
+    table = _open_text(read_chunks(path, label, encoding), label, wanted, until_read)
+    return replace(table, encoding=encoding)
+
+
+def _open_text(rest: Iterator[tuple[int, str]], label: str, wanted: Wanted, until_read: ExitStack) -> Table:
+    line, first = next(rest, (1, "\n"))
+    if first.startswith("%%"):
+        first = from_matrix_market(label, first)
+    chunks = chain([(line, first)], rest)
+    if re.match(r'\s*\[\s*\{\s*"', first):
+        return records.table_of_records(label, records.json_array(label, chunks))
+    if re.match(r'\s*\{\s*"', first):
         return records.table_of_records(label, records.json_records(label, chunks), unit="line")
-    cells = delimited.split_cells(chunks, delimited.find_separator(first[1], wanted))
+    cells = delimited.split_cells(chunks, delimited.find_separator(first, wanted))
     return table_below_header(label, until_read.enter_context(closing(one_ahead(cells))), wanted)

@@ -20,6 +20,7 @@ from itemcf_db.inputs.columns import Wanted
 from itemcf_db.inputs.identifiers import IdColumn
 from itemcf_db.inputs.sources import open_tables
 from itemcf_db.inputs.table import Table
+from itemcf_db.inputs.text import UNREADABLE
 from itemcf_db.inputs.workspace import literal, registered
 from itemcf_db.safe_text import FORMULA
 
@@ -65,8 +66,11 @@ class Stage(ABC):
     def view_columns(self, part: int) -> str:
         return "*"
 
+    def shaped(self, table: Table) -> Table:
+        return table
+
     def read(self, source: Any, encoding: str | None) -> None:
-        for table in open_tables(source, self.wanted, self.engine, self.scratch, encoding):
+        for table in map(self.shaped, open_tables(source, self.wanted, self.engine, self.scratch, encoding)):
             self.tables.append(table)
             self.roles.append(self.assign(table))
             self._refuse_if_order_is_unclear()
@@ -78,6 +82,7 @@ class Stage(ABC):
             parts.append(f"SELECT {self.view_columns(part)}, {part} AS part, {last_line} AS last_line {rows}")
         self.engine.execute(f"CREATE VIEW staged AS {' UNION ALL '.join(parts)}")
         self.problems = [
+            Problem("damaged", "has a byte that is not UTF-8, unlike the rest of the file"),
             Problem(
                 "overflow", "has more values than there are columns", advice="Quote a value that holds the separator."
             ),
@@ -162,12 +167,13 @@ class Stage(ABC):
             noise += f" OR prefix({self.wanted.required[0]}, '```')"
             if table.names:
                 noise += " OR " + " AND ".join(f"{role} = {literal(table.names[at])}" for role, at in roles.items())
-        steps = {"noise": f"({noise}) IS TRUE"}
+        is_damaged = " OR ".join(f"contains({role}, chr({ord(UNREADABLE)}))" for role in roles)
+        steps = {"noise": f"({noise}) IS TRUE", "damaged": f"({is_damaged}) IS TRUE" if table.encoding else "false"}
         for role in self.wanted.required:
             steps |= identifiers.staged(role, table.typed)
         steps |= self.staged_columns(table, roles)
         # One subquery per step: DuckDB would work out an alias again wherever it is used.
-        query = f"SELECT {', '.join(cells)}, {table.line} AS line, {table.overflow} AS overflow FROM source"
+        query = f"SELECT {', '.join(cells)}, {table.line} AS line, {table.overflow} AS overflow FROM {table.selection}"
         for name, step in (texts | steps).items():
             query = f'SELECT *, {step} AS "{name}" FROM ({query})'
         kept = ", ".join(name for name in steps if not name.startswith("_"))

@@ -23,6 +23,8 @@ class Table:
     """Something that DuckDB can scan."""
     cells: list[str]
     """SQL for each column, as text."""
+    selection: str = "source"
+    """SQL for the rows that `cells` are read from, where `rows` is `source`."""
     line: str = "line"
     """SQL for where a row is in the source."""
     unit: str = "line"
@@ -32,6 +34,8 @@ class Table:
     """Values came with types, so spaces and apostrophes in them are meant."""
     string_columns: set[int] = field(default_factory=set)
     """Columns whose type was string: their `196` is not a number."""
+    encoding: str | None = None
+    """Of a text file."""
     from_callers_iterator: bool = False
     """Such as a database cursor, which may be read in its own thread only."""
 

@@ -8,17 +8,17 @@ from charset_normalizer import from_bytes
 
 from itemcf_db.errors import ItemCFError
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+UTF_8, UNREADABLE = "utf_8", "\ufffd"
+ENCODINGS = [UTF_8, "utf_16", "cp1252"]
 MAX_LINE = 2**20  # characters
 CHUNK = 2**20
 
 
-def read_chunks(path: Path, label: str, encoding: str | None) -> Iterator[tuple[int, str]]:
+def read_chunks(path: Path, label: str, encoding: str) -> Iterator[tuple[int, str]]:
     """Whole lines, each ending in \\n, with the number of the first."""
-    encoding = encoding or _encoding(path, label)
     line = 1
     try:
-        with path.open(encoding=encoding) as file:
+        with path.open(encoding=encoding, errors="replace" if encoding == UTF_8 else "strict") as file:
             while chunk := file.read(CHUNK):
                 rest = file.readline(MAX_LINE + 1)
                 if len(chunk) - chunk.rfind("\n") + len(rest.rstrip("\n")) > MAX_LINE + 1:
@@ -39,13 +39,16 @@ def read_chunks(path: Path, label: str, encoding: str | None) -> Iterator[tuple[
         ) from None
 
 
-def _encoding(path: Path, label: str) -> str:
-    """Judged on the first chunk that is not plain ASCII, wherever in the file that is."""
+def guess_encoding(path: Path, label: str) -> str:
+    """Judged on the first chunk that is not plain ASCII, wherever in the file that is. A stray byte is a bad row."""
     with path.open("rb") as file:
         while (sample := file.read(CHUNK)) and sample.isascii():
             pass
         sample += re.split(rb"(?<=[\0-\x7f]{2})", file.read(1024), maxsplit=1)[0]  # ends on a whole character
     sample = sample[: len(sample) - (len(sample) % 2 and sample[:2] in (b"\xff\xfe", b"\xfe\xff"))]
+    as_utf_8 = sample.decode(errors="replace")
+    if len(re.findall(r"[^\0-\x7f]", as_utf_8)) > 2 * as_utf_8.count(UNREADABLE):
+        return UTF_8
     matches = from_bytes(sample, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False)
     if not matches:
         raise _unreadable(label)

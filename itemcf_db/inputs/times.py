@@ -29,7 +29,8 @@ def _slashed(text: str) -> str:
 def staged() -> dict[str, str]:
     """Steps from the text column named `time`. Times are microseconds since 1970."""
     words = r"regexp_replace(regexp_replace(time, '^[A-Za-z]+, ', ''), '[-,/ ]+', ' ', 'g')"
-    iso = r"epoch_us(TRY_CAST(regexp_replace(time, '^(\d+)\.(\d+)\.', '\1-\2-') AS TIMESTAMPTZ))"
+    close_offset = r"regexp_replace(time, ' (GMT|UTC)?([-+]\d\d(:?\d\d)?)$', '\2')"
+    iso = rf"epoch_us(TRY_CAST(regexp_replace({close_offset}, '^(\d+)\.(\d+)\.', '\1-\2-') AS TIMESTAMPTZ))"
     return {
         # The commonest spelling is read first, and spared the slow steps after it.
         "_utc": f"""CASE WHEN strlen(time) >= 10 AND contains(time, '-') AND regexp_full_match(time, '{ISO_IN_UTC}')

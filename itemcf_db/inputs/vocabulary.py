@@ -11,11 +11,15 @@ def _ids(nouns: str, *also: str) -> list[str]:
 
 
 # Earlier names win: a file with both `rating` and `quantity` is rated by `rating`.
-USER = _ids("user customer client member account visitor reviewer reader buyer listener person profile student", "uid")
+USER = _ids(
+    "user customer client member account visitor reviewer reader buyer listener person profile student "
+    "household shopper",
+    "uid",
+)
 USER += ["login", "email"]
 ITEM = _ids(
     "item product movie film book artist track song article game stock business video anime recipe course",
-    *("sku", "isbn", "isbn13", "asin", "ean", "upc", "iid"),
+    *("sku", "lineitemsku", "variantsku", "isbn", "isbn13", "asin", "ean", "upc", "iid"),
 )
 RATING = [
     *("rating", "ratings", "stars", "star", "starrating", "bookrating", "userrating", "overall", "score"),
@@ -47,7 +51,8 @@ TIME = [
 ]
 ITEM_KEY = [*(name for name in ITEM if not name.endswith("name") and name != "stock"), "id", "code"]
 TITLE = ["title", "booktitle", "movietitle", "name", *(n for n in ITEM if n.endswith("name")), "label", "description"]
-TAGS = ["tags", "genres", "categories", "tag", "genre", "category"]
+TAGS = ["tags", "genres", "categories", "tag", "genre", "category", "class"]
+TAGS += [f"{noun}{name}" for noun in ("product", "item") for name in ("tags", "category", "categoryname", "type")]
 AVAILABLE = ["available", "instock", "active", "stock", "stockquantity", "stockcount", "unitsinstock", "inventory"]
 
 NEVER_RATINGS = r"(id|no|number|price|amount|total|cost|year|age|index|unnamed\d*)$"
@@ -83,4 +88,4 @@ def column_values(rows: list[list[str]], column: int) -> list[str]:
 
 def plain_name(name: str) -> str:
     # `user_id:token` is how RecBole names a column.
-    return re.sub(r":(token|float)$|[\W_]", "", name.casefold())
+    return re.sub(r":(token|float)(_seq)?$|[\W_]", "", name.casefold())

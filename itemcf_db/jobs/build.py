@@ -71,7 +71,11 @@ def rebuild(run: Run, given: dict[str, Any], reason: str | None = None) -> Build
             session=run.session, user_ids=user_ids, item_ids=all_item_ids, settings=settings, requested=as_given
         )
         publisher.replace(model)
-    found = {"feedback": model.overall.scale.feedback, "clusters": len(np.unique(model.items.cluster_id))}
+    found = {
+        "feedback": model.overall.scale.feedback,
+        "unrated": model.overall.scale.unrated,
+        "clusters": len(np.unique(model.items.cluster_id)),
+    }
     return run.finish(
         pending,
         kind="build",

@@ -13,6 +13,7 @@ from itemcf_db.inputs.items import ItemsStage
 from itemcf_db.inputs.ratings import RatingsStage
 from itemcf_db.inputs.staging import Stage
 from itemcf_db.inputs.table import SAMPLE_ROWS
+from itemcf_db.inputs.text import UTF_8
 from itemcf_db.inputs.workspace import workspace
 from itemcf_db.jobs import setup
 from itemcf_db.progress import Progress
@@ -36,6 +37,7 @@ class LoadOptions:
     dates: str | None = None
     decimal: str | None = None
     encoding: str | None = None
+    wide: bool = False
     skip_bad: bool = False
     rejects: str | Path | None = None
     dry_run: bool = False
@@ -48,7 +50,7 @@ class Loader:
     options: LoadOptions = LoadOptions()
 
     def ratings(self, source: Any, **columns: Choice) -> Load:
-        wanted = Wanted.ratings(self.options.header, **columns)
+        wanted = Wanted.ratings(True if self.options.wide else self.options.header, **columns)
         shape = self.settled_shape()
         with workspace() as (engine, scratch):
             stage = RatingsStage(
@@ -58,6 +60,7 @@ class Loader:
                 dates=self.options.dates,
                 decimal=self.options.decimal,
                 scale=shape.scale if shape else None,
+                wide=self.options.wide,
             )
             rejects = self._check(stage, source, shape)
             has_stars = self.refuse_a_mixture(wanted, shape, has_ratings=stage.has_ratings)
@@ -97,7 +100,9 @@ class Loader:
         kind = wanted.one_kind(query.names) or DEFAULT_KIND
         loaded = load_query(
             self.database,
-            Parser(schema=self.database.schema, shape=shape, query=query, roles=roles, kind=kind),
+            Parser(
+                schema=self.database.schema, shape=shape, query=query, roles=roles, kind=kind, dates=self.options.dates
+            ),
             are_totals=are_totals(names),
             skip_bad=self.options.skip_bad,
             dry_run=self.options.dry_run,
@@ -119,6 +124,9 @@ class Loader:
         return setup.for_jobs(self.database) or self.install(Shape(item_type, item_type, guessed=True))
 
     def describe(self, text: str, wanted: Wanted, label: str) -> tuple[Query, dict[str, int]]:
+        for option in ("header", "decimal", "encoding", "wide", "rejects"):
+            if getattr(self.options, option):
+                raise ItemCFError(f"--{option} is for files, and a query has no use for it. Leave it out.")
         with self.database.transaction() as session:
             query = Query.describe(session, text)
             # Where the names leave no doubt the types stand in for a sample, so that the query runs only once.
@@ -173,4 +181,10 @@ class Loader:
         return has_stars
 
     def _result(self, stage: Stage, written: int, rejects: str | None) -> Load:
-        return Load(stage.rows, written, stage.skipped, stage.columns_taken(), dict(stage.types), rejects)
+        guessed = [table for table in stage.tables if table.encoding not in (None, UTF_8, self.options.encoding)]
+        notices = [
+            f"{table.label} was read as {table.encoding}. If that is wrong, pass --encoding." for table in guessed
+        ]
+        return Load(
+            stage.rows, written, stage.skipped, stage.columns_taken(), dict(stage.types), rejects, notices=notices
+        )

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from itemcf_db.arrays import CONTENT, ItemStats
+from itemcf_db.arrays import CONTENT, Array, ItemStats, Pairs
 from itemcf_db.jobs.run import Run
 from itemcf_db.model import content, terms
 from itemcf_db.model.cluster_names import name_clusters
@@ -28,12 +28,16 @@ def refresh_content(
     publisher, edited = replace(publisher, item_ids=item_ids), np.zeros(len(item_ids), np.bool_)
     edited[binary.places(edited_ids, item_ids)] = True
 
+    def read(owners: Array, naming: Array) -> Pairs:
+        return stored.read_lists(session, CONTENT, item_ids, id_type=id_type, owners=owners, naming=naming)
+
     found = content.NO_NEIGHBORS
     if texts:
+        edited |= content.bereft(read(np.empty(0, np.int32), np.flatnonzero(edited)), edited)
         described = terms.describe(texts.among(item_ids))
-        found = content.find_neighbors(described, run.tools.executor, of=edited)
+        found = content.find_neighbors(described, after.ratings, run.tools.executor, of=edited)
         publisher.name_clusters(name_clusters(described, after))
-    owners, naming = np.union1d(found.neighbors, np.flatnonzero(edited)), np.union1d(faded, np.flatnonzero(edited))
-    old = stored.read_lists(session, CONTENT, item_ids, id_type=id_type, owners=owners, naming=naming)
+    owners = np.union1d(found.neighbors, np.flatnonzero(edited))
+    old = read(owners, naming=np.union1d(faded, np.flatnonzero(edited)))
     lists = content.weighed(content.merged(old, found, edited), after.ratings, len(item_ids))
     publisher.replace_lists(CONTENT, np.union1d(owners, old.items), lists)

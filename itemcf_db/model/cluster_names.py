@@ -11,7 +11,7 @@ WORD_SAY = 0.3  # beside a tag's
 
 
 def name_clusters(described: Described, items: ItemStats) -> dict[int, str]:
-    """A cluster with no terms of its own gets no name. No two names are alike, while there are terms to add."""
+    """A cluster with no terms of its own gets no name. No two names are alike."""
     catalogue, words, tags = described
     rated = np.flatnonzero(np.isin(catalogue.items, np.flatnonzero(items.ratings)))
     if not len(rated):
@@ -29,7 +29,8 @@ def name_clusters(described: Described, items: ItemStats) -> dict[int, str]:
         terms = _spelt(scores.indices[span][best[scores.data[span][best] > 0]], tags, words)
         tried = [", ".join(terms[:count]) for count in range(TERMS, MOST_TERMS + 1)]
         if terms:
-            names[int(ids[row])] = next((name for name in tried if name not in names.values()), tried[-1])
+            tried.append(f"{tried[0]} ({ids[row]})")
+            names[int(ids[row])] = next(name for name in tried if name not in names.values())
     return names
 
 

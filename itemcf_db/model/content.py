@@ -13,7 +13,7 @@ from itemcf_db.model.kernels.content import Postings, nearest_rows
 from itemcf_db.model.shortlists import best_pairs
 from itemcf_db.model.terms import Described
 
-STORED = 20
+STORED, LONGEST_LIST, FEWEST_RATED = 20, 60, 3
 FADING = 20  # ratings at which an item's content counts half
 WORK = 100_000_000  # products in all; under about 10,000 items that is every one
 NARROWEST_WINDOW = 2 * STORED
@@ -22,30 +22,41 @@ FADING_STEP = 1.2
 NO_NEIGHBORS = Pairs.none("similarities")
 
 
-def find_neighbors(described: Described, executor: Executor, of: Array | None = None) -> Pairs:
-    """The nearest items of each one, or only of those that `of` marks."""
+def find_neighbors(described: Described, ratings: Array, executor: Executor, of: Array | None = None) -> Pairs:
+    """The nearest items of each one, or only of those that `of` marks. `ratings` holds the rated items' counts.
+
+    Only a rated item leads to any user, so an unrated one gets a few of those, however many twins it has.
+    """
     catalogue, *parts = described
     if not any(part.held.nnz for part in parts):
         return NO_NEIGHBORS
     vectors = terms.unit_vectors(*parts)
     order = _alike_together(vectors)
-    by_row, items = vectors[order], catalogue.items[order]
-    by_column = by_row.tocsc()
-    window = _window(np.diff(by_column.indptr))
-    rows, columns = ((part.indptr, part.indices, part.data) for part in (by_row, by_column))
-    matrix = executor.share(Postings(*rows, *columns, window))
-
+    vectors, items = vectors[order], catalogue.items[order]
+    is_rated = _for_all(ratings, catalogue.item_count)[items] > 0
     wanted = np.arange(len(items)) if of is None else np.flatnonzero(of[items])
-    calls = ((matrix, wanted[low:high], STORED) for low, high in executor.blocks(np.full(len(wanted), 10 * window)))
-    found = [(np.empty((0, STORED), np.int32), np.empty((0, STORED), np.float32)), *executor.map(nearest_rows, calls)]
-    neighbors, cosines = (np.concatenate(blocks).ravel() for blocks in zip(*found, strict=True))
-    pairs = Pairs(np.repeat(items[wanted], STORED), items[neighbors], {"similarities": cosines.clip(max=1)})
-    return pairs.take(cosines > 0)
+    found = _search(vectors, vectors, wanted, STORED, executor)
+
+    has_few_rated = np.bincount(found.items[is_rated[found.neighbors]], minlength=len(items)) < FEWEST_RATED
+    is_adrift = has_few_rated & ~is_rated
+    of_rated = sparse.diags_array(is_rated.astype(np.float32)).tocsr() @ vectors
+    moorings = _search(vectors, of_rated, wanted[is_adrift[wanted]], FEWEST_RATED, executor)
+    found = found.take(~(is_adrift[found.items] & is_rated[found.neighbors])) + moorings
+    return Pairs(items[found.items], items[found.neighbors], found.values)
+
+
+def leading_to_the_unrated(found: Pairs, ratings: Array, item_count: int) -> Pairs:
+    """With each unrated item also in the lists of its own rated neighbours, as far as there is room."""
+    is_rated = _for_all(ratings, item_count) > 0
+    of_rated = is_rated[found.items]
+    both = found.take(of_rated) + _reversed(found.take(~of_rated & is_rated[found.neighbors]))
+    once = np.unique(both.items.astype(np.int64) * item_count + both.neighbors, return_index=True)[1]
+    return found.take(~of_rated) + best_pairs(both.take(once), LONGEST_LIST, np.zeros(item_count))[0]
 
 
 def weighed(neighbors: Pairs, ratings: Array, item_count: int) -> Pairs:
     """With their weights, largest first. `neighbors` holds whole lists, and `ratings` the rated items' counts."""
-    ratings = np.pad(ratings, (0, item_count - len(ratings)))
+    ratings = _for_all(ratings, item_count)
     cosines = neighbors.values["similarities"]
     cubes = cosines**3
     totals = 1 + np.bincount(neighbors.items, cubes, len(ratings))
@@ -57,15 +68,41 @@ def weighed(neighbors: Pairs, ratings: Array, item_count: int) -> Pairs:
 def merged(stored: Pairs, found: Pairs, edited: Array) -> Pairs:
     """The stored lists without the edited items, and with the neighbours found for those, in both directions."""
     kept = stored.take((stored.neighbors >= 0) & ~edited[stored.items] & ~edited[stored.neighbors])
-    back = Pairs(found.neighbors, found.items, found.values).take(~edited[found.neighbors])
-    # Room for a few more, so that a new item gets in among twins.
-    return best_pairs(found + back + kept if len(kept) else found + back, 2 * STORED, np.zeros(len(edited)))[0]
+    back = _reversed(found).take(~edited[found.neighbors])
+    return best_pairs(found + back + kept if len(kept) else found + back, LONGEST_LIST, np.zeros(len(edited)))[0]
+
+
+def bereft(stored: Pairs, edited: Array) -> Array:
+    """Marks the items that would lose most of their stored neighbours with the edited ones."""
+    lengths = np.bincount(stored.items, minlength=len(edited))
+    return np.asarray(np.bincount(stored.items, edited[stored.neighbors], len(edited)) > lengths / 2)
 
 
 def faded_a_step(before: Array, after: Array) -> Array:
     """The items whose counts of ratings have moved far enough for a refresh to weigh them again."""
     steps = (np.floor(np.log1p(ratings / FADING) / np.log(FADING_STEP)) for ratings in (before, after))
     return np.flatnonzero(np.not_equal(*steps))
+
+
+def _search(vectors: sparse.csr_array, among: sparse.csr_array, wanted: Array, count: int, executor: Executor) -> Pairs:
+    """`among` is `vectors`, with the rows that may not be found left empty."""
+    by_column = among.tocsc()
+    askers = np.bincount(vectors[wanted].indices, minlength=vectors.shape[1])
+    window = _window(askers, np.diff(by_column.indptr), WORK * count // STORED)
+    rows, columns = ((part.indptr, part.indices, part.data) for part in (vectors, by_column))
+    matrix = executor.share(Postings(*rows, *columns, window))
+    calls = ((matrix, wanted[low:high], count) for low, high in executor.blocks(np.full(len(wanted), 10 * window)))
+    found = [(np.empty((0, count), np.int32), np.empty((0, count), np.float32)), *executor.map(nearest_rows, calls)]
+    neighbors, cosines = (np.concatenate(blocks).ravel() for blocks in zip(*found, strict=True))
+    return Pairs(np.repeat(wanted, count), neighbors, {"similarities": cosines.clip(max=1)}).take(cosines > 0)
+
+
+def _reversed(pairs: Pairs) -> Pairs:
+    return Pairs(pairs.neighbors, pairs.items, pairs.values)
+
+
+def _for_all(ratings: Array, item_count: int) -> Array:
+    return np.pad(ratings, (0, item_count - len(ratings)))
 
 
 def _alike_together(vectors: sparse.csr_array) -> Array:
@@ -77,9 +114,9 @@ def _alike_together(vectors: sparse.csr_array) -> Array:
     return np.lexsort([columns[np.where(starts + at < ends, starts + at, -1)] for at in reversed(range(ORDERED_BY))])
 
 
-def _window(counts: Array) -> int:
-    """The widest that keeps to the work allowed."""
-    window = int(counts.max())
-    while window > NARROWEST_WINDOW and counts.astype(np.int64) @ counts.clip(max=window) > WORK:
+def _window(askers: Array, holders: Array, work: int) -> int:
+    """The widest that keeps to the work, given how many rows ask about each term, and how many hold it."""
+    window = int(holders.max())
+    while window > NARROWEST_WINDOW and askers @ holders.clip(max=window) > work:
         window = window * 3 // 4
     return max(window, NARROWEST_WINDOW)

@@ -6,6 +6,7 @@ import numpy as np
 
 from itemcf_db.arrays import Array, Ratings, Scale
 from itemcf_db.model.baselines import Baselines
+from itemcf_db.model.scale import is_unrated
 from itemcf_db.model.sums import item_counts, item_sums
 
 ROUNDING = 1e-7  # a dot product of unit vectors below this is rounding error
@@ -52,4 +53,5 @@ def _centred(ratings: Ratings, centre: Centres, scale: Scale) -> Array:
     centred -= centre.items[ratings.items]
     # Rounding error in an all-equal vector must not be blown up to unit length.
     centred[np.abs(centred) <= 1e-11 * max(abs(scale.low), abs(scale.high))] = 0
+    centred[is_unrated(ratings.values, scale)] = 0
     return centred

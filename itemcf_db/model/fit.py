@@ -27,10 +27,11 @@ from itemcf_db.model.clock import make_clock
 from itemcf_db.model.cluster_names import name_clusters
 from itemcf_db.model.clusters import cluster_items
 from itemcf_db.model.crawlers import longest_ordinary_history, without_crawling
-from itemcf_db.model.scale import measure_scale, preferences
+from itemcf_db.model.scale import find_unrated, measure_scale, preferences, rated
 from itemcf_db.model.shortlists import best_pairs
 from itemcf_db.model.stages import Task, Tools, run_stages
 from itemcf_db.model.steadiness import Earlier
+from itemcf_db.model.sums import item_counts
 from itemcf_db.progress import Stopwatch
 from itemcf_db.settings import Settings
 
@@ -61,10 +62,14 @@ def fit(
 ) -> Model:
     tools, orders = tools or Tools(), orders or Orders.none(ratings)
     ratings = ratings if settings.use_time else ratings.without_times()
+    item_count = catalogue.item_count if catalogue else ratings.item_count
     with tools.watch.stage("content"):
-        described = catalogue and terms.describe(catalogue)
-        near = content.find_neighbors(described, tools.executor) if described else content.NO_NEIGHBORS
-    evidence = _Evidence(orders, near, catalogue.item_count if catalogue else ratings.item_count)
+        described, near = catalogue and terms.describe(catalogue), content.NO_NEIGHBORS
+        if described and len(described.catalogue.items):
+            counts = item_counts(ratings)
+            near = content.find_neighbors(described, counts, tools.executor)
+            near = content.leading_to_the_unrated(near, counts, item_count)
+    evidence = _Evidence(orders, near, item_count)
     overall = _fit_overall(ratings, evidence, settings, declared_scale, tools)
 
     def k_means(paired: Ratings) -> Array:
@@ -82,7 +87,12 @@ def _fit_overall(
 ) -> Overall:
     longest_history = longest_ordinary_history(ratings.lengths)
     paired = without_crawling(ratings, longest_history)
-    scale = measure_scale(ratings, typical=paired.values, feedback=settings.feedback, declared=declared_scale)
+    unrated = None if settings.feedback == "implicit" else settings.unrated
+    if unrated == "auto":
+        unrated = None if declared_scale else find_unrated(ratings)
+    typical = rated(paired, unrated).values
+    scale = measure_scale(rated(ratings, unrated), typical=typical, feedback=settings.feedback, declared=declared_scale)
+    scale = replace(scale, unrated=unrated if scale.feedback == "explicit" else None)
     timeless = Overall(
         scale=scale,
         longest_history=longest_history,

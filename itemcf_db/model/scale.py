@@ -13,6 +13,7 @@ from itemcf_db.arrays import Array, Ratings, Scale
 from itemcf_db.errors import LooksLikeCounts
 from itemcf_db.model.sums import per_user
 
+SEEN = 0.6  # the preference for an item that was seen but not rated
 FEW_USERS = 20  # too few to say what is usual
 QUORUM_SHARE = 0.05
 USERS_PER_WITNESS = 10_000
@@ -61,6 +62,27 @@ def measure_scale(
     )
 
 
+def find_unrated(ratings: Ratings) -> float | None:
+    """The lowest value, where it is -1 or 0 below a scale that starts at 1 or more, and is plainly no step of it.
+
+    -1 lies a gap below such a scale. 0 may be a step, unless it is many times as common as the one above.
+    """
+    lowest = per_user(np.minimum, ratings, ratings.values)[ratings.lengths > 0]
+    marks = [mark for mark in (-1.0, 0.0) if np.count_nonzero(lowest == mark) >= max(quorum(len(lowest)), 2)]
+    if len(marks) != 1:
+        return None
+    steps, counts = np.unique(ratings.values[ratings.values >= marks[0]], return_counts=True)
+    if len(steps) < 4 or steps[1] < 0.5:
+        return None
+    is_far_below = steps[1] - steps[0] >= 2 * np.median(np.diff(steps[1:]))
+    is_far_commoner = counts[0] > max(counts[1:].max(), 5 * counts[1])
+    return marks[0] if (is_far_below and marks[0] < 0) or is_far_commoner else None
+
+
+def rated(ratings: Ratings, unrated: float | None) -> Ratings:
+    return ratings if unrated is None else ratings.where(ratings.values != unrated)
+
+
 def extremes(ratings: Ratings) -> tuple[Array, Array]:
     """Each user's lowest and highest rating."""
     has_ratings = ratings.lengths > 0
@@ -98,11 +120,16 @@ def on_scale(ratings: Ratings, scale: Scale) -> Ratings:
     """A value off the scale counts as the nearest end. The twin of sql/common/_on_scale.sql."""
     if scale.feedback == "implicit" or not is_off_scale(ratings.values, scale).any():
         return ratings
-    return replace(ratings, values=ratings.values.clip(scale.low, scale.high))
+    clipped = ratings.values.clip(scale.low, scale.high)
+    return replace(ratings, values=np.where(is_off_scale(ratings.values, scale), clipped, ratings.values))
 
 
 def is_off_scale(values: Array, scale: Scale) -> Array:
-    return (values < scale.low) | (values > scale.high)
+    return np.asarray(((values < scale.low) | (values > scale.high)) & ~is_unrated(values, scale))
+
+
+def is_unrated(values: Array, scale: Scale) -> Array:
+    return np.zeros(len(values), np.bool_) if scale.unrated is None else np.asarray(values == scale.unrated)
 
 
 def preferences(values: Array, scale: Scale) -> Array:
@@ -119,6 +146,7 @@ def preferences(values: Array, scale: Scale) -> Array:
     result *= result
     result /= -(span * span)
     result += 1
+    result[is_unrated(values, scale)] = SEEN
     return result
 
 

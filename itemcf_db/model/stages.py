@@ -18,7 +18,7 @@ from itemcf_db.model.executor import IN_THIS_THREAD, Executor
 from itemcf_db.model.kernels.layout import Layout, lay_out
 from itemcf_db.model.neighbors import Neighbors, find_neighbors
 from itemcf_db.model.repeats import reorders
-from itemcf_db.model.scale import is_off_scale, on_scale, preferences
+from itemcf_db.model.scale import is_off_scale, on_scale, preferences, rated
 from itemcf_db.model.successors import find_successors
 from itemcf_db.model.sums import item_counts, item_sums, per_user
 from itemcf_db.model.weights import Weights, fit_weights
@@ -103,7 +103,8 @@ def _prepare(histories: Ratings, paired: Ratings, task: Task) -> tuple[ItemStats
 
 def _centre(histories: Ratings, paired: Ratings, task: Task) -> _Centred:
     scale, fitted, known = task.overall.scale, task.fitted, task.known
-    ratings = on_scale(histories, scale)
+    given = rated(histories, scale.unrated)
+    ratings = on_scale(given, scale)
     baselines = fit_baselines(ratings, scale.global_mean, fitted=fitted, held_bias=known.bias)
     measured = cosine.centres(ratings, baselines, scale, task.settings.centering)
     centres = cosine.Centres(measured.users, np.where(fitted, measured.items, known.center))
@@ -111,7 +112,7 @@ def _centre(histories: Ratings, paired: Ratings, task: Task) -> _Centred:
     vectors, norms = cosine.unit_vectors(paired, centres, scale, least_norms=np.where(fitted, 0, known.norm))
     items = known.updated(
         fitted,
-        ratings=item_counts(ratings),
+        ratings=item_counts(histories),
         popularity=popularity,
         trend=trend,
         bias=baselines.item_bias,
@@ -120,11 +121,11 @@ def _centre(histories: Ratings, paired: Ratings, task: Task) -> _Centred:
         deferred=0,
     )
     users = UserStats(
-        ratings=ratings.lengths.astype(np.int32),
-        mean=baselines.user_mean,
+        ratings=histories.lengths.astype(np.int32),
+        mean=np.where(given.lengths, baselines.user_mean, scale.global_mean),
         bias=baselines.user_bias,
-        lowest=per_user(np.minimum, histories, histories.values),
-        highest=per_user(np.maximum, histories, histories.values),
+        lowest=np.where(given.lengths, per_user(np.minimum, given, given.values), scale.global_mean),
+        highest=np.where(given.lengths, per_user(np.maximum, given, given.values), scale.global_mean),
         off_scale=per_user(np.add, histories, is_off_scale(histories.values, scale)).astype(np.int32),
     )
     return _Centred(items, users, vectors)
@@ -166,6 +167,9 @@ def _with_votes(
         return similar
     if task.settings.estimator == "offset":
         return votes.with_offsets(similar, items.center)
+    if task.overall.scale.unrated is not None:
+        paired = rated(paired, task.overall.scale.unrated)
+        layout = lay_out(paired, item_counts(paired), task.fitted)
     return votes.with_least_squares(similar, paired, layout, executor)
 
 

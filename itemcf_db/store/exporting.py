@@ -9,6 +9,7 @@ from itemcf_db.errors import ItemCFError
 from itemcf_db.safe_text import FORMULA
 from itemcf_db.store.connection import sql_files
 from itemcf_db.store.connection.database import Database
+from itemcf_db.store.connection.session import Session
 from itemcf_db.store.schema.shape import Shape
 from itemcf_db.tables import EVENT_COLUMNS
 
@@ -63,6 +64,8 @@ def copy_csv(database: Database, shape: Shape, relation: Relation, *, for_spread
     order = sql.SQL("ORDER BY {}").format(keys) if relation.order else sql.SQL("")
     with database.transaction() as session:
         session.run(SQL["plain_output"])
+        if for_spreadsheets:
+            _refuse_what_csv_would_change(session, shape, relation)
         yield ",".join(relation.columns).encode() + b"\n"
         parts = {"values": sql.SQL(", ").join(values), "relation": sql.Identifier(relation.name), "order": order}
         with session.copy(SQL["copy_out"], **parts) as copy:
@@ -87,10 +90,29 @@ def write_table(database: Database, shape: Shape, table: str, rows: Iterable[Seq
         return copy.cursor.rowcount
 
 
+def _refuse_what_csv_would_change(session: Session, shape: Shape, relation: Relation) -> None:
+    if relation.name not in ("ratings", "events", "items"):  # only these are loaded back
+        return
+    text_ids = [
+        name for name, kind in column_types(relation.columns, shape).items() if name.endswith("_id") and kind == "text"
+    ]
+    tests = [f"{name} <> trim({name})" for name in text_ids]
+    tests += ["strpos(array_to_string(tags, ''), '|') > 0"] if "tags" in relation.columns else []
+    if tests and session.one(SQL["has_any"], relation=sql.Identifier(relation.name), test=sql.SQL(" OR ".join(tests))):
+        raise ItemCFError(
+            f"The {relation.name} have an id with spaces around it, or a tag with a bar, which CSV would not give "
+            "back. End the file's name in .parquet."
+        )
+
+
 def _value(name: str, kind: str, for_spreadsheets: bool) -> sql.Composable:
     value: sql.Composable = sql.Identifier(name)
     if name == "tags":
-        value = sql.SQL("array_to_string(tags, {})").format("|" if for_spreadsheets else TAG_SEPARATOR)
+        value = (
+            sql.SQL(SQL["barred_tags"])
+            if for_spreadsheets
+            else sql.SQL("array_to_string(tags, {})").format(TAG_SEPARATOR)
+        )
     if kind == "text" and for_spreadsheets:
         value = sql.SQL(SQL["no_formula"]).format(text=value, formula=f"^{FORMULA}")
     return value

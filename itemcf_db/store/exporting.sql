@@ -25,3 +25,10 @@ DELETE FROM {table};
 
 -- name: copy_lists
 COPY {table} ({columns}) FROM STDIN;
+
+-- name: barred_tags
+-- A lone tag with a comma gets a bar too, or it would be read back as two.
+(array_to_string(tags, '|') || CASE WHEN cardinality(tags) = 1 AND tags[1] ~ '[,;]' THEN '|' ELSE '' END);
+
+-- name: has_any
+SELECT EXISTS (SELECT FROM {schema}.{relation} WHERE {test});

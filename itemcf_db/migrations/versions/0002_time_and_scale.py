@@ -205,7 +205,8 @@ CREATE TYPE profile AS (liked sources, recent sources, described sources, again 
 
 
 CATALOGUE = """
-ALTER TABLE model ADD content_weight float8 NOT NULL DEFAULT 0.3;
+ALTER TABLE model ADD content_weight float8 NOT NULL DEFAULT 0.3, ADD unrated float8;
+COMMENT ON COLUMN model.unrated IS 'A value that means seen but not rated.';
 ALTER TYPE similar_item ADD ATTRIBUTE source text;
 
 ALTER TABLE items ADD boost float8 NOT NULL DEFAULT 1

@@ -23,7 +23,7 @@ BEGIN
                       UNION ALL SELECT FROM {schema}.ratings r WHERE r.item_id = id)
         UNION ALL
         SELECT i.item_id, i.title,
-               CASE WHEN phrase IN (folded, {schema}._folded(regexp_replace(i.title, '(, (The|An?))? *[(].*', ''))) THEN 1
+               CASE WHEN phrase IN (folded, {schema}._folded(name), {schema}._folded(article || ' ' || name)) THEN 1
                     WHEN starts_with(folded, phrase) THEN 2
                     WHEN strpos(folded, phrase) > 0 THEN 3
                     WHEN string_to_array(folded, ' ') @> words THEN 4
@@ -32,7 +32,10 @@ BEGIN
               -- Folding is slow, so plain titles are first searched as they are.
               WHERE (strpos(lower(i.title), longest) > 0 OR octet_length(i.title) > length(i.title))
                 AND i.item_id IS DISTINCT FROM id OFFSET 0) i,
-             LATERAL (SELECT {schema}._folded(i.title) AS folded OFFSET 0) own
+             LATERAL (SELECT {schema}._folded(i.title) AS folded,
+                             -- as in "Matrix, The (1999)"
+                             regexp_replace(i.title, '(, (The|An?))?( *[(].*)?$', '') AS name,
+                             substring(i.title FROM ', (The|An?)(?: *[(].*)?$') AS article OFFSET 0) own
         WHERE longest IS NOT NULL AND NOT EXISTS (SELECT FROM unnest(words) word WHERE strpos(folded, word) = 0)
     ) found
     ORDER BY found.fit, (SELECT s.ratings FROM {schema}.item_stats s WHERE s.item_id = found.item_id) DESC NULLS LAST,

@@ -1,11 +1,20 @@
 -- Text in lower case, with no accents, and with its words set apart by single spaces, also at both ends.
 CREATE OR REPLACE FUNCTION {schema}._folded(given text)
 RETURNS text
-LANGUAGE sql STABLE PARALLEL SAFE
+LANGUAGE plpgsql STABLE PARALLEL SAFE
+SET standard_conforming_strings = on
 AS $$
-    SELECT regexp_replace(
-        ' ' || lower(CASE WHEN octet_length(given) > length(given) AND getdatabaseencoding() = 'UTF8'
-                          THEN regexp_replace(normalize(given, NFD), '[' || chr(92) || 'u0300-' || chr(92) || 'u036f]', '', 'g')
-                          ELSE given END) || ' ',
-        '[[:space:][:punct:]]+', ' ', 'g')
+DECLARE
+    folded text := given;
+BEGIN
+    IF octet_length(given) > length(given) AND getdatabaseencoding() = 'UTF8' THEN
+        folded := regexp_replace(normalize(given, NFD), '[\u0300-\u036f]', '', 'g');
+        folded := regexp_replace(folded, '[\u00a0\u2000-\u206f]', ' ', 'g');  -- curly quotes and dashes
+        folded := translate(folded, unistr('\0141\0142\00D8\00F8\0110\0111\03C2'), unistr('lloodd\03C3'));
+        -- Under the C locale, lower() knows neither Greek nor Cyrillic.
+        SELECT translate(folded, string_agg(chr(capital), ''), string_agg(chr(capital + 32), '')) INTO folded
+        FROM (SELECT generate_series(913, 937) UNION ALL SELECT generate_series(1040, 1071)) capitals(capital);
+    END IF;
+    RETURN regexp_replace(' ' || lower(folded) || ' ', '[[:space:][:punct:]]+', ' ', 'g');
+END
 $$;

@@ -4,5 +4,6 @@ RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 AS $$
     SELECT CASE WHEN model.feedback = 'implicit' THEN rating > 0
+                WHEN rating = model.unrated THEN true
                 ELSE rating > model.preference_low OR rating >= model.preference_high END
 $$;

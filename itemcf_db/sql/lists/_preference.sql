@@ -7,6 +7,7 @@ AS $$
     SELECT CASE WHEN model.feedback = 'implicit' THEN
                     CASE WHEN rating <= 0 THEN 0 WHEN model.typical_count IS NULL THEN 1
                          ELSE 2 * sqrt(rating) / (sqrt(rating) + sqrt(model.typical_count)) END
+                WHEN rating = model.unrated THEN 0.6
                 WHEN rating >= model.preference_high THEN 1
                 WHEN rating <= model.preference_low THEN 0
                 ELSE 1 - ((model.preference_high - rating) / (model.preference_high - model.preference_low)) ^ 2 END

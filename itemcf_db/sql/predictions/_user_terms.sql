@@ -23,7 +23,7 @@ BEGIN
                )), 0) / (count(*) + 5)
         INTO mean, bias
         FROM (SELECT item_id, {schema}._on_scale(model, rating) AS rating
-              FROM {schema}._history(rater, basket, basket_ratings)) h;
+              FROM {schema}._history(rater, basket, basket_ratings) WHERE rating IS DISTINCT FROM model.unrated) h;
     END IF;
     baseline := model.global_mean + bias;
     center := CASE WHEN model.estimator <> 'offset' THEN 0

@@ -22,6 +22,7 @@ AS $$
         FROM (SELECT unnest(list.neighbor_ids) AS item_id,
                      generate_series(1, cardinality(list.neighbor_ids)) AS place) neighbor
         JOIN {schema}._history(rater, basket, basket_ratings) rated ON rated.item_id = neighbor.item_id
+        WHERE rated.rating IS DISTINCT FROM model.unrated
         ORDER BY neighbor.place  -- lists are stored best first
         LIMIT model.neighbors
     ) nearest

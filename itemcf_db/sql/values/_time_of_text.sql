@@ -1,4 +1,4 @@
--- NULL, and no error, if the text is not a time.
+-- NULL, and no error, if the text is not a time, or if it could have the day or the month first.
 CREATE OR REPLACE FUNCTION {schema}._time_of_text(given text)
 RETURNS timestamptz
 LANGUAGE plpgsql STABLE STRICT
@@ -7,7 +7,7 @@ BEGIN
     IF given ~ '^-?[0-9]+(\.[0-9]*)?$' THEN
         RETURN {schema}._time_of_number(given::float8);
     END IF;
-    RETURN CASE WHEN given ~ '[0-9]' THEN given::timestamptz END;
+    RETURN CASE WHEN given ~ '[0-9]' AND given !~ '^[0-9][0-9]?[-./][0-9]' THEN given::timestamptz END;
 EXCEPTION WHEN data_exception THEN
     RETURN NULL;
 END

@@ -48,7 +48,9 @@ class EventTally:
             f"Rows with an amount of 0, which is no like: {self.zeros:,}.": self.zeros,
             "This schema holds ratings, so events count only in their own user's lists, and in baskets.": has_stars,
         }
-        return replace(load, table="events", kinds=kinds, notices=[text for text, holds in notices.items() if holds])
+        return replace(
+            load, table="events", kinds=kinds, notices=load.notices + [text for text, holds in notices.items() if holds]
+        )
 
 
 def _sentence(kind: Kind) -> str:

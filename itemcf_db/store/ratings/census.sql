@@ -10,7 +10,7 @@ SELECT id FROM hop WHERE id IS NOT NULL;
 
 -- name: count
 SELECT count(*), (SELECT count(*) FROM ({users}) u), (SELECT count(*) FROM ({items}) i),
-       count(*) FILTER (WHERE rating NOT BETWEEN $1 AND $2)
+       count(*) FILTER (WHERE rating NOT BETWEEN $1 AND $2 AND rating IS DISTINCT FROM (SELECT unrated FROM {schema}.model))
 FROM {schema}.ratings;
 
 -- name: estimate

@@ -7,11 +7,15 @@ from dataclasses import dataclass
 
 from psycopg import sql
 
+from itemcf_db.errors import ItemCFError
 from itemcf_db.ids import DEFAULT_KIND, MAX_ID_BYTES, MAX_KIND_BYTES, MAX_RATING
 from itemcf_db.store.schema.shape import Shape
 from itemcf_db.store.sources.query import INTEGERS, NUMBERS, TEXTS, TIMES, Query
 
 SETTINGS = "SET LOCAL timezone = 'UTC'; SET LOCAL datestyle = 'ISO, MDY'; SET LOCAL extra_float_digits = 1"
+
+# Month, day and year, with spaces: 01/02/2024 itself is refused, since it could be either.
+IN_ORDER = {"day-first": r"\2 \1 \3", "month-first": r"\1 \2 \3", "year-first": r"\2 \3 \1"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +28,7 @@ class Parser:
     roles: dict[str, int]
     kind: str = DEFAULT_KIND
     """Of every event, where no column holds it."""
+    dates: str | None = None
 
     @property
     def has_ratings(self) -> bool:
@@ -139,7 +144,12 @@ class Parser:
             return f"{self.column('time')}::timestamptz"
         if self._type("time") in (*INTEGERS, "float4", "float8"):
             return f"{self._own('_time_of_number')}({self.column('time')}::float8)"
-        return f"{self._own('_time_of_text')}({self.text('time')})"
+        if self.dates not in (None, *IN_ORDER):
+            raise ItemCFError(f"dates must be day-first, month-first or year-first, not {self.dates!r}.")
+        text = self.text("time")
+        if self.dates:
+            text = rf"regexp_replace({text}, '^(\d\d?)[-./](\d\d?)[-./](\d+)', '{IN_ORDER[self.dates]}')"
+        return f"{self._own('_time_of_text')}({text})"
 
     def _tags(self) -> str:
         if "tags" in self.roles and self._type("tags") in ("_text", "_varchar"):

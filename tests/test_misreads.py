@@ -1,0 +1,161 @@
+"""Files that could be misread load rightly, or stop with advice that leads to the right load."""
+
+import json
+from datetime import UTC, datetime
+
+import pandas as pd
+import pytest
+from support import ids, taste_ratings
+
+from itemcf_db import ItemCFError, Recommender
+
+SIX = "".join(f"{n % 7},{n % 5},{8 + n % 3},{n + 1},{1 + n % 5},2021-03-{n + 1:02}\n" for n in range(25))
+FOUR = "".join(f"{n % 7},{n},{8 + n % 3},{1 + n % 5}\n" for n in range(25))
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(content):
+        (tmp_path / "data").write_bytes(content.encode() if isinstance(content, str) else content)
+        return tmp_path / "data"
+
+    return save
+
+
+@pytest.fixture
+def stored(sql):
+    return lambda: sql("SELECT user_id, item_id, rating FROM ratings ORDER BY 1, 2")
+
+
+@pytest.mark.parametrize(
+    ("content", "message", "advised", "columns", "rows"),
+    [
+        (SIX, r"column 3 or column 5 .*--rating.*\n  0, 0, 8, 1, 1", {"rating": 5}, {"time": "column 6"}, 25),
+        (FOUR, "column 3 or column 4", {"rating": 4}, {"rating": "column 4"}, 25),
+        ("user,item\n1,10\n2,10\nNA,10\nguest,11\n", "stands for no user.*--skip-bad", {"skip_bad": True}, {}, 2),
+        ("user,oak,elm,ash\n1,1,0,1\n2,0,1,1\n", "--wide", {"wide": True}, {}, 4),
+        ("user,oak,elm,ash\n1,5,NA,0\n2,,3,\n", "--wide", {"wide": True}, {"rating": "rating"}, 3),
+        (
+            "user,item\n1,café\n2,café\n3,café\n".encode() + b"4,caf\xe9\n",
+            "line 5 .*not UTF-8",
+            {"skip_bad": True},
+            {},
+            3,
+        ),
+    ],
+)
+def test_following_the_advice_gives_the_right_load(rec, saved, content, message, advised, columns, rows):
+    with pytest.raises(ItemCFError, match=message):
+        rec.load(saved(content))
+    loaded = rec.load(saved(content), **advised)
+    assert (loaded.rows, loaded.id_types["user"]) == (rows, "bigint") and columns.items() <= loaded.columns.items()
+
+
+def test_blocks_under_headings_are_refused_with_no_advice_to_skip_them(rec, saved):
+    for options in ({}, {"skip_bad": True}):
+        with pytest.raises(ItemCFError, match="blocks") as refusal:
+            rec.load(saved("7:\n51,4,2019-02-01\n52,2,2019-02-03\n8:\n51,5,2019-03-01\n"), **options)
+        assert "--skip-bad" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "4.000000000000000000e+00 1.000000000000000000e+01 5.000000000000000000e+00\n"
+        "2.000000000000000000e+00 1.100000000000000000e+01 3.500000000000000000e+00\n",
+        "%%MatrixMarket matrix coordinate real general\n% made by hand\n30 40 2\n4 10 5\n2 11 3.5\n",
+        json.dumps([{"user": 4, "item": 10, "stars": 5}, {"user": 2, "item": 11, "stars": 3.5}], indent=1),
+        "household_id;item;rating\n4,0;10;5\n2,0;11;3,5\n",
+        "user_id:token\titem_id:token\trating:float\n4\t10\t5\n2\t11\t3.5\n",
+    ],
+)
+def test_other_forms(rec, saved, stored, content):
+    rec.load(saved(content))
+    assert stored() == [(2, 11, 3.5), (4, 10, 5)]
+
+
+def test_a_frame_with_a_column_for_each_item(rec, stored):
+    rec.load(pd.DataFrame({"user": [1, 2], "oak": [4, None], "elm": [None, 2.5]}), wide=True)
+    assert stored() == [(1, "oak", 4), (2, "elm", 2.5)]
+
+
+def test_a_shops_export(rec, sql, saved):
+    lines = [f"#10{n // 2},c{n // 2}@example.com,paid,2024-05-01 10:00:00 -0400,1,Thing,SKU-{n}\n" for n in range(4)]
+    rec.load(
+        saved(
+            "".join(["Name,Email,Financial Status,Created at,Lineitem quantity,Lineitem name,Lineitem sku\n", *lines])
+        )
+    )
+    first = ("c0@example.com", "SKU-0", "purchase", 1, datetime(2024, 5, 1, 14, tzinfo=UTC), "#100")
+    assert (sql("TABLE events ORDER BY 2")[0], rec.status().users) == (first, 2)
+
+
+@pytest.mark.parametrize(
+    ("content", "row"),
+    [
+        (
+            "item_id:token\tmovie_title:token_seq\tclass:token_seq\n1\tBlue Harbour\tDrama Comedy\n",
+            ("Blue Harbour", ["Drama", "Comedy"]),
+        ),
+        ("product_id,product_category\n1,garden\n", (None, ["garden"])),
+    ],
+)
+def test_items(rec, sql, saved, content, row):
+    rec.load_items(saved(content))
+    assert sql("SELECT title, tags FROM items") == [row]
+
+
+def test_a_guessed_encoding_is_named(rec, saved):
+    assert "cp1252" in rec.load(saved("user,item,rating\n1,café,4\n".encode("cp1252"))).notices[0]
+
+
+def test_a_query_honours_dates_and_refuses_what_is_for_files(rec, sql):
+    query = (
+        "SELECT 1 AS user_id, n AS item_id, 4 AS rating, t AS time FROM (VALUES (1, '01/02/2024'), (2, 'soon')) v(n, t)"
+    )
+    with pytest.raises(ItemCFError, match=r"--dates.*There are 2 such rows"):
+        rec.load(query=query)
+    assert rec.load(query=query, dates="day-first", skip_bad=True).skipped == 1
+    assert sql("SELECT rated_at FROM ratings") == [(datetime(2024, 2, 1, tzinfo=UTC),)]
+    with pytest.raises(ItemCFError, match="--decimal is for files"):
+        rec.load(query=query, decimal="comma")
+
+
+def test_csv_gives_back_what_was_exported_or_says_to_use_parquet(rec, url, sql):
+    rec.load_items([{"item_id": str(n), "tags": ["Food, Drink" if n == 999 else "Toys"]} for n in range(1000)])
+    rec.export("items", "items.csv")
+    with Recommender(url, f"{rec.schema}_copy") as copy:
+        copy.load_items("items.csv")
+        assert copy.tags() == {"Toys": 999, "Food, Drink": 1}
+    for row in ("('a ', 'A', '{}')", "('b', 'B', '{a|b}')"):
+        sql(f"TRUNCATE items; INSERT INTO items VALUES {row}")
+        with pytest.raises(ItemCFError, match="parquet"):
+            rec.export("items", "items.csv")
+
+
+@pytest.mark.parametrize(("mark", "share"), [(-1, 5), (0, 2)])
+def test_a_value_that_means_seen_is_no_rating(rec, url, sql, mark, share):
+    rated = [(user, item, stars + 5) for user, item, stars in taste_ratings()]
+    rows = [(user, item, stars if number % share else mark) for number, (user, item, stars) in enumerate(rated)]
+    rec.load(rows)
+    assert rec.build(shrinkage=0, min_support=1).settings["unrated"] == mark
+    assert (rec.status().scale, rec.status().problems) == ((6, 10), [])
+    with Recommender(url, f"{rec.schema}_rated") as only_rated:
+        only_rated.load([row for row in rows if row[2] != mark])
+        only_rated.build(shrinkage=0, min_support=1)
+        for recommender in (rec, only_rated):
+            recommender.rate(1, 1, 7)
+        pairs = [(user, item) for user in (1, 2, 3) for item in range(1, 41)]
+        assert [p.rating for p in rec.predict_many(pairs)] == pytest.approx(
+            [p.rating for p in only_rated.predict_many(pairs)]
+        )
+    rec.rate(900, 3, mark)
+    assert 3 not in ids(rec.recommend(900, 100)) and rec.recommend(900, fill=False)
+    assert rec.refresh(auto_build=False).kind == "refresh" and rec.evaluate().rmse < 2
+    assert rec.build(unrated=None).settings["unrated"] is None and rec.status().scale == (mark, 10)
+
+
+@pytest.mark.parametrize("values", [range(11), (-1, 1), (0, 1), (-1, 0, 1), (0, 0, 1, 1, 2, 3), range(-2, 3)])
+def test_a_real_lowest_step_stays_a_rating(rec, values):
+    rec.load([(user, item, values[(user + item) % len(values)]) for user, item, _ in taste_ratings()])
+    assert rec.build().settings["unrated"] is None
