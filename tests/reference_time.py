@@ -48,6 +48,8 @@ class TimedReference:
                 if -inf < start < end and between < 10:
                     spread = mean_power(0.85, times.count(start)) * mean_power(0.85, times.count(end))
                     after[first, second] += 0.85**between * spread
+                elif -inf < start == end:
+                    after[first, second] += 0.25 * mean_power(0.85, times.count(start))
         size = {item: len(raters) + 10 for item, raters in self.reference.by_item.items()}
         return {
             j: best(

@@ -56,7 +56,7 @@ def test_items_with_equal_times_have_no_order(rec, sql):
     rec.load([(user, item, 1, START + 60 * user + (item > 2)) for user in range(1, 30) for item in (2, 1, 4, 3)])
     rec.build()
     weights = {row[:2]: row[2] for row in sql("SELECT * FROM item_successors")}
-    assert not {(1, 2), (2, 1), (3, 4), (4, 3)} & weights.keys()
+    assert weights[1, 2] == weights[2, 1] == weights[3, 4] == weights[4, 3] < weights[1, 3]
     assert weights[1, 3] == weights[1, 4] == weights[2, 3] == weights[2, 4] > weights[3, 1]
 
 

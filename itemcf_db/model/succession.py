@@ -8,6 +8,7 @@ WINDOW = 10  # places
 DECAY = 0.85  # for each place between the two
 MOST_TIED = 100  # more ratings than this at one time are an import, not a step
 STORED = 60
+TOGETHER = 0.25  # two items of one time have no order, so each counts this much as following the other
 REVERSE = 0.2
 SCALE = 0.15
 SHRINKAGE = 10

@@ -10,7 +10,7 @@ from itemcf_db.model.kernels.compiling import CACHE_LINE, kernel, prefetch, whol
 from itemcf_db.model.kernels.heaps import Offers
 from itemcf_db.model.kernels.offering import Lists, Scored, first_offers, room_for, select, with_room
 
-WINDOW, MOST_TIED = succession.WINDOW, succession.MOST_TIED
+WINDOW, MOST_TIED, TOGETHER = succession.WINDOW, succession.MOST_TIED, succession.TOGETHER
 DECAYS = succession.DECAY ** np.arange(WINDOW)
 SHARES = succession.mean_decay(succession.DECAY, np.arange(MOST_TIED + 1))
 STEP = np.dtype([("row", np.int32), ("place", np.uint32), ("tied", np.int32)])
@@ -109,12 +109,15 @@ def _count_around(timeline: Timeline, row: int, counts: Array, others: Array) ->
                 between = distance - (step["tied"] if side else own_tied)
                 if between >= WINDOW:
                     break
+                # Later rows all go to the row's own cell: a branch here would be mispredicted half of the time.
+                other = np.uint32(min(step["row"], row))
+                others[found] = other
+                found += counts[other, 0] + counts[other, 1] == 0
                 if distance:
-                    # Later rows all go to the row's own cell: a branch here would be mispredicted half of the time.
-                    other = np.uint32(min(step["row"], row))
-                    others[found] = other
-                    found += counts[other, 0] + counts[other, 1] == 0
                     counts[other, side] += DECAYS[np.uint64(between)] * SHARES[own_tied] * SHARES[step["tied"]]
+                else:
+                    counts[other, 0] += TOGETHER * SHARES[own_tied]
+                    counts[other, 1] += TOGETHER * SHARES[own_tied]
     return found
 
 

@@ -19,12 +19,22 @@ DECLARE
     bar float8 := 0;
 BEGIN
     PERFORM {schema}._check_count('n', n, 0);
-    -- One join bounds every user's score. Users are then scored as `recommend` does, until no bound reaches the nth.
-    FOR candidate IN SELECT * FROM {schema}._audience_bounds(model, target) b WHERE n > 0 AND b.bound > 0 ORDER BY b.bound DESC LOOP
-        EXIT WHEN candidate.bound * (1 + 1e-6) < bar;
-        profile := {schema}._profile(model, candidate.rater, NULL, false, 'never');
-        CONTINUE WHEN target = ANY (profile.barred);
-        SELECT sum(t.strength * t.weight) INTO personal
+    -- One join bounds every user's score. The rest is worked out user by user, until no bound reaches the nth score.
+    FOR candidate IN
+        SELECT * FROM {schema}._audience_bounds(model, target) b WHERE n > 0 AND b.taste + b.next > 0
+        ORDER BY b.taste + b.next DESC
+    LOOP
+        EXIT WHEN (candidate.taste + candidate.next) * (1 + 1e-6) < bar;
+        profile := NULL;
+        personal := candidate.taste;
+        IF candidate.is_rough THEN
+            profile := {schema}._profile(model, candidate.rater, NULL, false, 'never');
+            CONTINUE WHEN target = ANY (profile.barred);
+            personal := 0;
+        ELSIF candidate.next > 0 THEN
+            profile.recent := {schema}._recent(model, candidate.rater, NULL, false);
+        END IF;
+        SELECT personal + coalesce(sum(t.strength * t.weight), 0) INTO personal
         FROM {schema}._score_terms(profile, model.score_budget) t WHERE t.neighbor_id = target;
         CONTINUE WHEN (personal > 0 AND personal >= bar) IS NOT TRUE;
         users := array_append(users, candidate.rater);

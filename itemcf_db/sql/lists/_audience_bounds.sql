@@ -1,7 +1,7 @@
--- For each user who may have a personal score for the item, a number that it does not exceed.
--- It is the sum of _score_terms, from the item's side. Only its next steps, and a history of over 400, are rounded up.
+-- For each user who may have a personal score for the item: the sum of _score_terms, from the item's side.
+-- `taste` has the content too. `next` is only a bound, and so is `taste` where it `is_rough`.
 CREATE OR REPLACE FUNCTION {schema}._audience_bounds(model {schema}.model, target {schema}.item_key)
-RETURNS TABLE (rater {schema}.user_key, bound float8)
+RETURNS TABLE (rater {schema}.user_key, taste float8, next float8, is_rough boolean)
 LANGUAGE plpgsql STABLE PARALLEL SAFE
 SET enable_seqscan = on
 SET enable_bitmapscan = on
@@ -9,7 +9,7 @@ SET plan_cache_mode = force_custom_plan
 AS $$
 DECLARE
     end_of_time timestamptz := {schema}._end_of_time();
-    open_kinds text[] := ARRAY(SELECT k.kind FROM {schema}._kinds() k WHERE NOT k.uses_up);
+    open_kinds text[] := ARRAY(SELECT k.kind FROM {schema}._kinds() k WHERE NOT k.uses_up AND model.has_purchases);
     has_stars boolean := {schema}._has_stars();
 BEGIN
     RETURN QUERY
@@ -17,7 +17,7 @@ BEGIN
         SELECT item_id, weights[place]::float8 AS weight, place, false AS is_next
         FROM {schema}.weight_lists, array_position(neighbor_ids, target) place WHERE place IS NOT NULL
         UNION ALL  -- these have half of the budget
-        SELECT item_id, model.content_weight * weights[place], 2 * place, false
+        SELECT item_id, model.content_weight * weights[place], CASE place WHEN 1 THEN 1 ELSE 2 * place END, false
         FROM {schema}.content_lists, array_position(neighbor_ids, target) place WHERE place IS NOT NULL
         UNION ALL
         SELECT item_id, model.next_weight * weights[place], place, true
@@ -41,9 +41,9 @@ BEGIN
     )
     SELECT reached.user_id,
            coalesce((SELECT sum(term) FROM unnest(terms, places) one(term, place)
-                     WHERE place <= model.score_budget / least(liked.count, 100) + (term > 0)::int
-                       AND (term > 0 OR liked.count <= 400)), 0) / least(liked.count, 400)::float8 ^ model.history_power
-           + coalesce(best_step * 0.6 ^ nullif(later.count, 8), 0)
+                     WHERE place <= model.score_budget / least(liked.count, 100)
+                       AND (term > 0 OR liked.count <= 400)), 0) / least(liked.count, 400)::float8 ^ model.history_power,
+           coalesce(best_step * 0.6 ^ nullif(later.count, 8), 0), liked.count > 400
     FROM reached,
          LATERAL (SELECT count(*) FROM {schema}.ratings r
                   WHERE r.user_id = reached.user_id AND {schema}._is_like(model, r.rating)) liked,
@@ -56,6 +56,6 @@ BEGIN
            OR (SELECT bool_and(e.kind = ANY (open_kinds)) FROM {schema}.events e
                WHERE e.user_id = reached.user_id AND e.item_id = target))
     UNION ALL
-    SELECT user_id, 'infinity' FROM apart WHERE user_id IS NOT NULL;
+    SELECT user_id, 'infinity', 0, true FROM apart WHERE user_id IS NOT NULL;
 END
 $$;
