@@ -114,7 +114,7 @@ def test_baskets_with_no_users_at_all(rec, saved):
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        ("order_id,shopper_key,product_id\n4,1,5\n", {}, "--user.*--no-user"),
+        ("order_id,holder_key,product_id\n4,1,5\n", {}, "--user.*--no-user"),
         ("order_id,user,item\n4,1,5\n,,6\n", {}, "line 3 has no user id"),
         ("user,item,event\n1,5,view\n1,6,\n", {}, "line 3 has no kind"),
         ("user,item,quantity\n1,5,many\n", {}, "line 2 has an amount that is not a finite number"),

@@ -18,7 +18,8 @@ from itemcf_db.store.connection.database import Database
 from itemcf_db.store.schema import changing, definitions, migrate, shape
 
 RELEASED = Path(__file__).parent / "released"
-ANSWERS = json.loads((RELEASED / "0001.json").read_text())
+AS_RELEASED = json.loads((RELEASED / "0001.json").read_text())
+ANSWERS = dict(AS_RELEASED)
 # That release listed an unavailable item as similar.
 SOLD_OUT = "film 7"
 AVAILABLE = [row[1:] for row in ANSWERS["similar_items"] if row[1] != SOLD_OUT]
@@ -171,6 +172,35 @@ def test_the_application_writes_on_through_the_upgrade(old):
     assert old.owner.refresh().ratings == 422 + len(written)
 
 
+def test_calls_that_wait_for_the_upgrade_are_answered(old, monkeypatch):
+    calls = [
+        "recommend(1)",
+        "recommend(1, rank_by => 'rating')",
+        "predict(1, 'film 1')",
+        "explain_prediction(1, 'film 1')",
+        "explain_recommendation(1, 'film 1')",
+        "similar_items('film 1')",
+    ]
+    waiting = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'"
+    apply, answers = definitions.apply, []
+
+    def ask(call):
+        with psycopg.connect(old.urls["analyst"], autocommit=True) as analyst:
+            return analyst.execute(f"SELECT * FROM itemcf.{call}").fetchall()
+
+    def apply_while_calls_wait(session):
+        apply(session)
+        answers.extend(pool.submit(ask, call) for call in calls)
+        eventually(lambda: old.admin.execute(waiting).fetchone() == (len(calls),))
+
+    before = [ask(call) for call in calls[:-1]]
+    monkeypatch.setattr(definitions, "apply", apply_while_calls_wait)
+    with ThreadPoolExecutor(len(calls)) as pool:
+        old.owner.status()
+    *same, similar = [answer.result() for answer in answers]
+    assert same == before and similar
+
+
 def test_an_analysts_views_still_work(old):
     old.owner.status()
     with psycopg.connect(old.urls["analyst"]) as analyst:
@@ -225,7 +255,7 @@ def test_a_role_that_was_given_the_schema_keeps_what_default_privileges_added(ol
 
 
 def test_a_new_client_serves_before_the_owner_has_upgraded(old):
-    assert (asked(old.analyst), revision(old)) == (ANSWERS, "0001")
+    assert (asked(old.analyst), revision(old)) == (AS_RELEASED, "0001")
     with pytest.raises(ItemCFError, match="only its owner can upgrade"):
         old.app.load([(1, "film 1", 5)])
 

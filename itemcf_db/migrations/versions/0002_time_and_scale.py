@@ -119,7 +119,7 @@ CREATE TABLE last_failure (
 COMMENT ON TABLE last_failure IS 'Why the worker''s last run failed. A build or refresh that succeeds clears it.';
 
 COMMENT ON COLUMN setup.low IS 'The lower end of the scale declared with init, if any.';
-DROP FUNCTION IF EXISTS _notify, _fold_changes, _votes, _recommend, _history, _liked, _score_terms;
+DROP FUNCTION IF EXISTS _notify, _fold_changes, _recommend, _history;
 """
 
 EVENTS = """

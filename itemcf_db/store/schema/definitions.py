@@ -32,8 +32,13 @@ def apply(session: Session, names: Iterable[str] | None = None) -> None:
             session.run(COMMENT + comment)
 
 
+def drop_replaced_helpers(session: Session) -> None:
+    session.run(SQL["drop_replaced_helpers"])
+
+
 def remove(session: Session) -> None:
     """Our triggers go with their functions. Any other dependent object stops the drop."""
+    drop_replaced_helpers(session)
     triggers = [name for name, text in definitions().items() if "RETURNS trigger" in text]
     views = [name for name, text in definitions().items() if "REPLACE VIEW" in text]
     functions = [name for name in definitions() if name not in triggers + views]

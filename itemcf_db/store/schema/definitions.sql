@@ -29,6 +29,14 @@ SELECT proname FROM pg_proc
 WHERE pronamespace = to_regnamespace(quote_ident($1))
   AND substring(proname FROM '^_(.+)_with_[0-9]+_arguments$') = ANY ($2::text[]);
 
+-- name: drop_replaced_helpers
+-- Calls that waited for the upgrade from revision 0001 go on in the old code, which needs these. The lock outlasts them.
+LOCK TABLE {schema}.model;
+DROP FUNCTION IF EXISTS
+    {schema}._liked({schema}.model, {schema}.user_key, {schema}.item_key[], float8[]),
+    {schema}._score_terms({schema}.item_key[], float8[], int),
+    {schema}._votes({schema}.user_key, {schema}.item_key[], float8[], {schema}.item_key, int, float8);
+
 -- name: drop_trigger_functions
 DROP FUNCTION IF EXISTS {names} CASCADE;
 

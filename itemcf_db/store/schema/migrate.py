@@ -13,6 +13,7 @@ from psycopg import errors, sql
 from sqlalchemy import update
 from sqlalchemy.schema import DropTable
 
+from itemcf_db.errors import TableBusy
 from itemcf_db.store.connection import sql_files
 from itemcf_db.store.connection.database import Database
 from itemcf_db.store.connection.session import Session
@@ -36,6 +37,8 @@ def install(database: Database, wanted: Shape) -> Shape:
 
 def upgrade(database: Database) -> None:
     changing.change(database, _upgrade)
+    with suppress(TableBusy):  # left behind, they do no harm
+        changing.change(database, definitions.drop_replaced_helpers)
 
 
 def declare_scale(database: Database, low: float, high: float) -> None:
