@@ -159,3 +159,9 @@ def test_a_value_that_means_seen_is_no_rating(rec, url, sql, mark, share):
 def test_a_real_lowest_step_stays_a_rating(rec, values):
     rec.load([(user, item, values[(user + item) % len(values)]) for user, item, _ in taste_ratings()])
     assert rec.build().settings["unrated"] is None
+
+
+def test_a_few_zeros_are_no_sign_that_zero_means_seen(rec):
+    values = [0, 0, 0, 0, 0, 0, 2, 3, 4, 4, 5, 5]
+    rec.load([(number % 6, number // 3, value) for number, value in enumerate(values)])
+    assert rec.build().settings["unrated"] is None

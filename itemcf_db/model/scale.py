@@ -14,6 +14,7 @@ from itemcf_db.errors import LooksLikeCounts
 from itemcf_db.model.sums import per_user
 
 SEEN = 0.6  # the preference for an item that was seen but not rated
+FEWEST_ZEROS = 50  # fewer may be the commonest value by chance
 FEW_USERS = 20  # too few to say what is usual
 QUORUM_SHARE = 0.05
 USERS_PER_WITNESS = 10_000
@@ -75,7 +76,7 @@ def find_unrated(ratings: Ratings) -> float | None:
     if len(steps) < 4 or steps[1] < 0.5:
         return None
     is_far_below = steps[1] - steps[0] >= 2 * np.median(np.diff(steps[1:]))
-    is_far_commoner = counts[0] > max(counts[1:].max(), 5 * counts[1])
+    is_far_commoner = counts[0] > max(counts[1:].max(), 5 * counts[1], FEWEST_ZEROS)
     return marks[0] if (is_far_below and marks[0] < 0) or is_far_commoner else None
 
 
