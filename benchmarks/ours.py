@@ -6,7 +6,7 @@ from typing import Any
 
 from benchmarks.harness import THREADS, fresh, peak_gigabytes, seconds
 from itemcf_db import Recommender
-from itemcf_db.inputs.made_up import made_up_films
+from itemcf_db.cli.made_up import made_up_films
 
 
 def warm_up() -> None:

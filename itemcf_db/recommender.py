@@ -15,7 +15,7 @@ from itemcf_db.arguments import FilledFilters, Filters, ItemFilters, UserFilters
 from itemcf_db.errors import ItemCFError
 from itemcf_db.functions import SqlFunction
 from itemcf_db.ids import DEFAULT_KIND, ID_TYPES, Id, IdType, to_id, to_ids
-from itemcf_db.inputs.columns import Choice, Wanted
+from itemcf_db.inputs.guess.columns import Choice, Wanted
 from itemcf_db.jobs import setup
 from itemcf_db.progress import Progress, silent
 from itemcf_db.results import (
@@ -183,11 +183,12 @@ class Recommender:
         kind: Choice = None,
         amount: Choice = None,
         basket: Choice = None,
+        dates: str | None = None,
     ) -> Load:
         """Keep the ratings or the events in step with a table, a view or a query of your own."""
         columns = {"user": user, "item": item, "rating": rating, "time": time}
         columns |= {"kind": kind, "amount": amount, "basket": basket}
-        return jobs.follow.follow(self._database, self._loader(), table, query, **columns)
+        return jobs.follow.follow(self._database, self._loader(dates=dates), table, query, **columns)
 
     def follow_items(
         self,

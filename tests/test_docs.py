@@ -13,7 +13,7 @@ from support import orders
 
 from itemcf_db import Recommender
 from itemcf_db.cli import COMMANDS
-from itemcf_db.inputs.made_up import made_up_films
+from itemcf_db.cli.made_up import made_up_films
 from itemcf_db.settings import Settings
 
 ROOT = Path(__file__).parent.parent

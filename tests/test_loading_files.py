@@ -12,7 +12,8 @@ import openpyxl
 import pytest
 
 from itemcf_db import ItemCFError
-from itemcf_db.inputs import plain_numbers, text
+from itemcf_db.inputs import staging
+from itemcf_db.inputs.formats import text
 
 CLEAN = "user_id,item_id,rating\n1,10,4.5\n2,20,3\n3,10,0\n"
 BODY = CLEAN.split("\n", 1)[1]
@@ -338,7 +339,7 @@ def test_a_failure_while_staging_is_not_blamed_on_the_file(rec, save, monkeypatc
     def fail(*_):
         raise failure
 
-    monkeypatch.setattr(plain_numbers, "_numbers", fail)
+    monkeypatch.setattr(staging, "_plain_values", fail)
     with pytest.raises(raised, match=r"^$|TMPDIR"):
         rec.load(save(CLEAN))
 

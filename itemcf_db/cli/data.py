@@ -10,6 +10,7 @@ from itemcf_db.cli.output import Output
 from itemcf_db.ids import DEFAULT_KIND, ID_TYPES
 from itemcf_db.recommender import Recommender
 from itemcf_db.results import Load
+from itemcf_db.spellings import DATE_ORDERS
 from itemcf_db.store.exporting import RELATIONS
 
 ROLES = ("user", "item", "rating", "time", "kind", "amount", "basket")
@@ -24,6 +25,7 @@ WITHOUT = {
     "basket": "Ignore baskets.",
     "available": "Ignore availability and stock.",
 }
+DATES = click.Option(["--dates"], type=click.Choice(DATE_ORDERS), help="How to read 01/02/03.")
 READING = (
     click.Option(["--header/--no-header"], default=None, help="Whether the first row names the columns."),
     click.Option(["--encoding"], help="For text that is not UTF-8, UTF-16 or Windows-1252."),
@@ -76,12 +78,11 @@ def init(recommender: Recommender, out: Output, **flags: Any) -> None:
     out.record({"schema": recommender.schema}, f"Schema {recommender.schema!r} is ready.")
 
 
-@command(*_column_options(*ROLES), *_leaving_out(*OPTIONAL_ROLES), *READING)
+@command(*_column_options(*ROLES), *_leaving_out(*OPTIONAL_ROLES), DATES, *READING)
 @click.argument("files", nargs=-1)
 @click.option("--query", metavar="SQL", help="Load the rows of a query on the same database instead.")
 @click.option("--wide", is_flag=True, help="A row for each user, and a column for each item.")
 @click.option("--decimal", type=click.Choice(["point", "comma"]), help="The decimal mark, where 1,234 could be either.")
-@click.option("--dates", type=click.Choice(["day-first", "month-first", "year-first"]), help="How to read 01/02/03.")
 def load(recommender: Recommender, out: Output, files: tuple[str, ...], **flags: Any) -> None:
     """Load ratings or events from FILES (- is standard input), all or nothing."""
     report_load(out, recommender.load(list(files) or None, **_as_keywords(flags)), flags["dry_run"])
@@ -95,7 +96,7 @@ def load_items(recommender: Recommender, out: Output, files: tuple[str, ...], **
     report_load(out, recommender.load_items(list(files) or None, **_as_keywords(flags)), flags["dry_run"])
 
 
-@command(*_column_options(*ROLES), *_leaving_out(*OPTIONAL_ROLES))
+@command(*_column_options(*ROLES), *_leaving_out(*OPTIONAL_ROLES), DATES)
 @click.argument("table", required=False)
 @click.option("--query", metavar="SQL", help="Follow the rows of a query instead.")
 @click.option("--stop", is_flag=True, help="Stop following anything. What came from it stays.")

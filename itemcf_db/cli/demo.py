@@ -6,11 +6,11 @@ from pathlib import Path
 import click
 
 from itemcf_db.cli.data import report_load
+from itemcf_db.cli.made_up import made_up_films
 from itemcf_db.cli.model import report_build
 from itemcf_db.cli.options import CONNECTION, connection_flag
 from itemcf_db.cli.output import Output, progress_bar
 from itemcf_db.errors import ItemCFError, LooksLikeCounts
-from itemcf_db.inputs.made_up import made_up_films
 from itemcf_db.recommender import Recommender
 from itemcf_db.store.connection.database import Database
 from itemcf_db.store.model import browsing

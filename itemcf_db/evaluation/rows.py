@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from itemcf_db.arrays import Array, Catalogue, no_times
-from itemcf_db.inputs.columns import Wanted
-from itemcf_db.inputs.ratings import RatingsStage
-from itemcf_db.inputs.workspace import workspace
+from itemcf_db.inputs.guess.columns import Wanted
+from itemcf_db.inputs.options import ReadOptions
+from itemcf_db.inputs.reading import read
 from itemcf_db.store.connection import binary
 from itemcf_db.store.connection.database import Database
 from itemcf_db.store.events import counting
@@ -74,19 +74,15 @@ def read_rows(database: Database, shape: Shape, test: Any = None) -> tuple[Rows,
     if test is None:
         return rows, None
 
-    with workspace() as (engine, scratch):
-        stage = RatingsStage(engine, scratch, Wanted.ratings(time=False, basket=False), scale=shape.scale)
-        stage.read(test, encoding=None)
-        stage.check(shape.id_types, skip_bad=False)
-        given = pa.Table.from_batches(stage.batches())
+    with read(
+        test, Wanted.ratings(time=False, basket=False), ReadOptions(scale=shape.scale), shape.id_types
+    ) as checked:
+        given = pa.Table.from_batches(checked.ratings())
     users = _numbered(binary.conform(given["user_id"], shape.user_type), user_ids)
     items = _numbered(binary.conform(given["item_id"], shape.item_type), item_ids)
     # A log of events has no ratings to miss, and each of its rows is relevant.
-    values = (
-        given["rating_value"].to_numpy()
-        if stage.roles[0].keys() & {"rating", "amount"}
-        else np.full(len(users), np.inf)
-    )
+    has_values = checked.columns.keys() & {"rating", "amount"}
+    values = given["value"].to_numpy() if has_values else np.full(len(users), np.inf)
     return rows, Rows(users, items, values, no_times(len(users)))
 
 

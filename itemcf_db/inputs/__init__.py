@@ -1,1 +1,1 @@
-"""Files and frames in, one checked table out. Nothing here knows PostgreSQL."""
+"""Files and frames in, one checked table out, by `reading.read`. Nothing here knows PostgreSQL."""

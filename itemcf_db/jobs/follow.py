@@ -4,8 +4,9 @@ from contextlib import suppress
 from dataclasses import replace
 
 from itemcf_db.errors import ItemCFError, TableBusy
-from itemcf_db.inputs.columns import Choice, Wanted
-from itemcf_db.inputs.vocabulary import AVAILABLE, plain_name
+from itemcf_db.inputs.guess.columns import Choice, Wanted
+from itemcf_db.inputs.guess.event_columns import status_notices
+from itemcf_db.inputs.guess.vocabulary import AVAILABLE, plain_name
 from itemcf_db.jobs import sync
 from itemcf_db.jobs.load import Loader
 from itemcf_db.results import Load
@@ -37,7 +38,7 @@ def follow(database: Database, loader: Loader, table: str | None, query: str | N
         schema.changing.patiently(lambda _: syncing.set_triggers(database))
     result = Load(usable, _first_copy(database, RATINGS), unusable, _names(new), dict(shape.id_types))
     result = result if "rating" in roles else events.added_to(result, database, has_stars)
-    return replace(result, notices=result.notices + _notices(source))
+    return replace(result, notices=result.notices + status_notices(described.names, roles) + _notices(source))
 
 
 def follow_items(database: Database, loader: Loader, table: str | None, query: str | None, **chosen: Choice) -> Load:
@@ -88,6 +89,7 @@ def _describe(
         search_path=search_path,
         columns={role: [described.names[at], at] for role, at in roles.items()},
         kind=wanted.one_kind(described.names),
+        dates=loader.dates_of(described, roles),
     )
     return new, described, roles
 

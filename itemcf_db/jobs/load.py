@@ -1,20 +1,20 @@
 """Checks a source whole, makes the schema if need be, and then writes."""
 
 import logging
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from itemcf_db.errors import ItemCFError
 from itemcf_db.ids import DEFAULT_KIND, IdType
-from itemcf_db.inputs.columns import Choice, Wanted
-from itemcf_db.inputs.event_columns import are_totals, is_judged_by_values
-from itemcf_db.inputs.items import ItemsStage
-from itemcf_db.inputs.ratings import RatingsStage
-from itemcf_db.inputs.staging import Stage
+from itemcf_db.inputs.check.checked import Checked, check
+from itemcf_db.inputs.formats.text import UTF_8
+from itemcf_db.inputs.guess.columns import Choice, Wanted
+from itemcf_db.inputs.guess.event_columns import are_totals, is_judged_by_values, status_notices
+from itemcf_db.inputs.options import ReadOptions
+from itemcf_db.inputs.reading import read
 from itemcf_db.inputs.table import SAMPLE_ROWS
-from itemcf_db.inputs.text import UTF_8
-from itemcf_db.inputs.workspace import workspace
 from itemcf_db.jobs import setup
 from itemcf_db.progress import Progress
 from itemcf_db.results import Load
@@ -32,13 +32,8 @@ log = logging.getLogger("itemcf_db")
 
 
 @dataclass(frozen=True, kw_only=True)
-class LoadOptions:
+class LoadOptions(ReadOptions):
     header: bool | None = None
-    dates: str | None = None
-    decimal: str | None = None
-    encoding: str | None = None
-    wide: bool = False
-    skip_bad: bool = False
     rejects: str | Path | None = None
     dry_run: bool = False
 
@@ -52,41 +47,31 @@ class Loader:
     def ratings(self, source: Any, **columns: Choice) -> Load:
         wanted = Wanted.ratings(True if self.options.wide else self.options.header, **columns)
         shape = self.settled_shape()
-        with workspace() as (engine, scratch):
-            stage = RatingsStage(
-                engine,
-                scratch,
-                wanted,
-                dates=self.options.dates,
-                decimal=self.options.decimal,
-                scale=shape.scale if shape else None,
-                wide=self.options.wide,
-            )
-            rejects = self._check(stage, source, shape)
-            has_stars = self.refuse_a_mixture(wanted, shape, has_ratings=stage.has_ratings)
-            tally = EventTally.of([] if stage.has_ratings else stage.tally())
+        with self._read(source, wanted, shape) as checked:
+            result, has_ratings = self._result(checked), "rating" in checked.columns
+            has_stars = self.refuse_a_mixture(wanted, shape, has_ratings=has_ratings)
+            tally = EventTally.of([] if has_ratings else checked.tally())
             if not self.options.dry_run:
-                shape = self._agree(stage, shape or self.install(Shape(stage.types["user"], stage.types["item"])))
-            if stage.has_ratings:
-                written = (
-                    0 if self.options.dry_run else loading.write_ratings(self.database, stage.batches(), stage.rows)
-                )
-                return self._result(stage, written, rejects)
-            manifest = Manifest(kinds=tally.kinds, are_totals=are_totals(stage.columns_taken()))
-            written = 0 if self.options.dry_run else write_events(self.database, stage.events(), manifest)
-            return tally.added_to(self._result(stage, written, rejects), self.database if shape else None, has_stars)
+                shape = shape or self.install(Shape(checked.types["user"], checked.types["item"]))
+                checked = self._in_types_of(shape, checked)
+                if has_ratings:
+                    written = loading.write_ratings(self.database, checked.ratings(), checked.rows)
+                else:
+                    manifest = Manifest(kinds=tally.kinds, are_totals=are_totals(checked.columns))
+                    written = write_events(self.database, checked.events(), manifest)
+                result = replace(result, written=written, id_types=dict(checked.types))
+        return result if has_ratings else tally.added_to(result, self.database if shape else None, has_stars)
 
     def items(self, source: Any, **columns: Choice) -> Load:
-        wanted = Wanted.items(self.options.header, **columns)
         shape = setup.for_jobs(self.database)
-        with workspace() as (engine, scratch):
-            stage = ItemsStage(engine, scratch, wanted)
-            rejects = self._check(stage, source, shape)
+        with self._read(source, Wanted.items(self.options.header, **columns), shape) as checked:
+            result = replace(self._result(checked), table="items")
             if self.options.dry_run:
-                return replace(self._result(stage, 0, rejects), table="items")
-            self._agree(stage, shape or self.shape_for_items(stage.types["item"]))
-            written = loading.write_items(self.database, stage.batches(), stage.given)
-            return replace(self._result(stage, written, rejects), table="items")
+                return result
+            checked = self._in_types_of(shape or self.shape_for_items(checked.types["item"]), checked)
+            given = [role for role in checked.columns if role != "item"]
+            written = loading.write_items(self.database, checked.items(given), given)
+        return replace(result, written=written, id_types=dict(checked.types))
 
     def query(self, text: str, **columns: Choice) -> Load:
         wanted = Wanted.ratings(None, **columns)
@@ -97,17 +82,22 @@ class Loader:
             with self.database.transaction() as session:
                 return Load(query.count(session), 0, 0, names, dict(query.shape(roles).id_types))
         shape = shape or self.install(query.shape(roles))
-        kind = wanted.one_kind(query.names) or DEFAULT_KIND
+        kind, dates = wanted.one_kind(query.names) or DEFAULT_KIND, self.dates_of(query, roles)
         loaded = load_query(
             self.database,
-            Parser(
-                schema=self.database.schema, shape=shape, query=query, roles=roles, kind=kind, dates=self.options.dates
-            ),
+            Parser(schema=self.database.schema, shape=shape, query=query, roles=roles, kind=kind, dates=dates),
             are_totals=are_totals(names),
             skip_bad=self.options.skip_bad,
             dry_run=self.options.dry_run,
         )
-        result = Load(loaded.usable, loaded.written, loaded.skipped, names, dict(shape.id_types))
+        result = Load(
+            loaded.usable,
+            loaded.written,
+            loaded.skipped,
+            names,
+            dict(shape.id_types),
+            notices=status_notices(query.names, roles),
+        )
         return result if "rating" in roles else loaded.events.added_to(result, self.database, has_stars)
 
     def item_query(self, text: str, **columns: Choice) -> Load:
@@ -134,26 +124,28 @@ class Loader:
             sample = query.first_rows(session, SAMPLE_ROWS) if is_doubtful else [query.example_row]
         return query, wanted.assign(label, query.names, len(query.names), sample)
 
+    def dates_of(self, query: Query, roles: dict[str, int]) -> str | None:
+        """How to read the times, where one value alone does not show it."""
+        if self.options.dates or "time" not in roles:
+            return self.options.dates
+        with self.database.transaction() as session:
+            return query.evident_dates(session, roles["time"])
+
     def settled_shape(self) -> Shape | None:
         shape = setup.for_jobs(self.database)
         return None if shape and shape.guessed else shape
 
-    def _check(self, stage: Stage, source: Any, shape: Shape | None) -> str | None:
+    def _read(self, source: Any, wanted: Wanted, shape: Shape | None) -> AbstractContextManager[Checked]:
         self.progress("reading", 0, None)
-        stage.read(source, self.options.encoding)
-        self.progress("checking", 0, None)
-        stage.check(shape.id_types if shape else None, self.options.skip_bad)
-        if stage.skipped and (self.options.rejects or not self.options.dry_run):
-            return str(
-                stage.bad_rows.write(Path(self.options.rejects) if self.options.rejects else None, stage.shown())
-            )
-        return None
+        options = replace(self.options, scale=shape.scale if shape else None)
+        return read(source, wanted, options, shape.id_types if shape else None)
 
-    def _agree(self, stage: Stage, shape: Shape) -> Shape:
-        if not stage.types.items() <= shape.id_types.items():  # another load made the schema first, or load-items did
-            stage.check(shape.id_types, skip_bad=False)
+    def _in_types_of(self, shape: Shape, checked: Checked) -> Checked:
+        """Another load may have made the schema meanwhile, or `load-items` before."""
         self.progress("writing", 0, None)
-        return shape
+        if checked.types.items() <= shape.id_types.items():
+            return checked
+        return check(checked.staged, shape.id_types, skip_bad=False)
 
     def install(self, shape: Shape) -> Shape:
         shape = schema.migrate.install(self.database, shape)
@@ -180,11 +172,16 @@ class Loader:
             )
         return has_stars
 
-    def _result(self, stage: Stage, written: int, rejects: str | None) -> Load:
-        guessed = [table for table in stage.tables if table.encoding not in (None, UTF_8, self.options.encoding)]
+    def _result(self, checked: Checked) -> Load:
+        """Before anything is written. The skipped rows go to their file."""
+        rejects = None
+        if checked.skipped and (self.options.rejects or not self.options.dry_run):
+            rejects = str(checked.bad_rows.write(Path(self.options.rejects) if self.options.rejects else None))
         notices = [
-            f"{table.label} was read as {table.encoding}. If that is wrong, pass --encoding." for table in guessed
+            f"{table.label} was read as {table.encoding}. If that is wrong, pass --encoding."
+            for table, _ in checked.staged.parts
+            if table.encoding not in (None, UTF_8, self.options.encoding)
         ]
-        return Load(
-            stage.rows, written, stage.skipped, stage.columns_taken(), dict(stage.types), rejects, notices=notices
-        )
+        first, roles = checked.staged.parts[0]
+        notices += status_notices(first.names or [], roles)
+        return Load(checked.rows, 0, checked.skipped, checked.columns, dict(checked.types), rejects, notices=notices)

@@ -9,9 +9,9 @@ import pyarrow as pa
 
 from itemcf_db.errors import ItemCFError
 from itemcf_db.ids import to_ids
-from itemcf_db.inputs.columns import Wanted
-from itemcf_db.inputs.ratings import RatingsStage
-from itemcf_db.inputs.workspace import workspace
+from itemcf_db.inputs.guess.columns import Wanted
+from itemcf_db.inputs.options import ReadOptions
+from itemcf_db.inputs.reading import read
 from itemcf_db.results import Prediction
 from itemcf_db.store import batches
 from itemcf_db.store.connection import binary
@@ -43,10 +43,7 @@ def predict_many(database: Database, shape: Shape, pairs: Any) -> Any:
 
 
 def _read_pairs(path: Any, shape: Shape) -> Any:
-    with workspace() as (engine, scratch):
-        stage = RatingsStage(engine, scratch, Wanted.pairs())
-        stage.read(path, encoding=None)
-        stage.check(shape.id_types, skip_bad=False)
-        ids = stage.ids_in_order()
+    with read(path, Wanted.pairs(), ReadOptions(), shape.id_types) as checked:
+        ids = checked.pairs()
     columns = {f"{role}_id": binary.conform(ids[f"{role}_id"], kind) for role, kind in shape.id_types.items()}
     return pa.table({name: binary.to_python(column) for name, column in columns.items()})

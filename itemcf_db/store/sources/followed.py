@@ -31,6 +31,7 @@ class Followed:
     search_path: str = ""
     columns: dict[str, list[Any]]
     kind: str | None = None
+    dates: str | None = None
     problem: str | None = None
     unusable: int = 0
     misfits: int = 0

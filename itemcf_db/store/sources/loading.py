@@ -35,8 +35,8 @@ def load_query(database: Database, parser: Parser, *, are_totals: bool, skip_bad
             SQL["stage"], source=sql.SQL(parser.source()), parsed=sql.SQL(parser.as_events), taken=sql.SQL(taken)
         )
         usable, bad = session.run(SQL["tally"]).fetchall()[0]
-        if bad and not skip_bad:
-            raise _refusal(session, bad, parser)
+        if bad and not (skip_bad and usable):
+            raise _refusal(session, bad, usable, parser)
         tally = EventTally.of([] if parser.has_ratings else session.run(SQL["tally_events"], MOST_KINDS + 1).fetchall())
         if dry_run:
             return Loaded(usable, 0, bad, tally)
@@ -56,8 +56,12 @@ def survey(session: Session, parser: Parser) -> tuple[int, int, EventTally]:
     """The usable rows, the others, and what the usable ones are."""
     groups = session.run(SQL["survey"], MOST_KINDS + 2, rows=sql.SQL(parser.rows())).fetchall()
     time = parser.roles.get("time")
-    if time is not None and parser.query.types[time] not in (*TIMES, *NUMBERS) and not sum(row[-1] for row in groups):
-        raise ItemCFError(f"Column {parser.query.names[time]!r} holds no times. Name one that does, or none.")
+    has_no_times = groups and not sum(row[-1] for row in groups)
+    if time is not None and parser.query.types[time] not in (*TIMES, *NUMBERS) and has_no_times:
+        raise ItemCFError(
+            f"Column {parser.query.names[time]!r} holds no times that can be read. Name one that does, or none. "
+            "A date such as 01/02/2024 needs --dates."
+        )
     events = EventTally.of([tuple(row[1:-1]) for row in groups if row[0]])
     return sum(events.kinds.values()), sum(row[2] for row in groups if not row[0]), events
 
@@ -84,7 +88,7 @@ def _write_ratings(session: Session, rows: int) -> int:
     return ratings.merge_ratings(session, latest) if written is None else written
 
 
-def _refusal(session: Session, count: int, parser: Parser) -> ItemCFError:
+def _refusal(session: Session, count: int, usable: int, parser: Parser) -> ItemCFError:
     place, shown = session.run(SQL["first_bad"]).fetchall()[0]
     value = (
         "a rating that is not a number on the scale" if parser.has_ratings else "no kind, an amount that is no number"
@@ -93,5 +97,6 @@ def _refusal(session: Session, count: int, parser: Parser) -> ItemCFError:
         f"Row {place} of the query, {shown:.200}, has an id that is empty or does not fit (user ids are "
         f"{parser.shape.user_type}, item ids {parser.shape.item_type}), {value}, "
         "or a time that cannot be read (a date such as 01/02/2024 needs --dates). "
-        f"There are {count:,} such rows, and nothing was written. Filter them out, or pass --skip-bad."
+        f"There are {count:,} such rows, and nothing was written."
+        + (" Filter them out, or pass --skip-bad." if usable else "")
     )

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from psycopg import sql
 
-from itemcf_db.errors import ItemCFError
 from itemcf_db.ids import DEFAULT_KIND, MAX_ID_BYTES, MAX_KIND_BYTES, MAX_RATING
+from itemcf_db.spellings import NO, PLACEHOLDERS, SPREADSHEET_EPOCH, YES
 from itemcf_db.store.schema.shape import Shape
 from itemcf_db.store.sources.query import INTEGERS, NUMBERS, TEXTS, TIMES, Query
 
@@ -16,6 +16,11 @@ SETTINGS = "SET LOCAL timezone = 'UTC'; SET LOCAL datestyle = 'ISO, MDY'; SET LO
 
 # Month, day and year, with spaces: 01/02/2024 itself is refused, since it could be either.
 IN_ORDER = {"day-first": r"\2 \1 \3", "month-first": r"\1 \2 \3", "year-first": r"\2 \3 \1"}
+# The highest such number, and SQL for its time.
+IN_UNITS = {
+    "years": (9999, "make_date({}::int, 1, 1)::timestamptz"),
+    "days": (10**6, f"to_timestamp(round(({{}} - {SPREADSHEET_EPOCH}) * 86400))"),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +34,7 @@ class Parser:
     kind: str = DEFAULT_KIND
     """Of every event, where no column holds it."""
     dates: str | None = None
+    """A key of IN_ORDER or IN_UNITS."""
 
     @property
     def has_ratings(self) -> bool:
@@ -123,10 +129,13 @@ class Parser:
         """NULL where it is empty."""
         if role not in self.roles:
             return "NULL::text"
-        if self._type(role) in (*TEXTS, *NUMBERS, "uuid"):  # the column's own collation might hold two spellings equal
-            return f"""nullif({self.column(role)}::text COLLATE "default", '')"""
-        # format() runs no cast that somebody else has defined.
-        return f"""nullif(format('%s', {self.column(role)}) COLLATE "default", '')"""
+        # format() runs no cast that somebody else has defined. The column's own collation might merge two spellings.
+        is_built_in = self._type(role) in (*TEXTS, *NUMBERS, "uuid")
+        spelt = f"{self.column(role)}::text" if is_built_in else f"format('%s', {self.column(role)})"
+        text = f"""nullif({spelt} COLLATE "default", '')"""
+        if role in ("user", "basket") and "basket" in self.roles and self._type(role) in TEXTS:
+            return f"CASE WHEN {text} NOT IN {PLACEHOLDERS} THEN {text} END"
+        return text
 
     def _number(self, role: str) -> str:
         if role not in self.roles:
@@ -142,14 +151,20 @@ class Parser:
             return "NULL::timestamptz"
         if self._type("time") in TIMES:
             return f"{self.column('time')}::timestamptz"
-        if self._type("time") in (*INTEGERS, "float4", "float8"):
-            return f"{self._own('_time_of_number')}({self.column('time')}::float8)"
-        if self.dates not in (None, *IN_ORDER):
-            raise ItemCFError(f"dates must be day-first, month-first or year-first, not {self.dates!r}.")
         text = self.text("time")
-        if self.dates:
+        if self.dates in IN_ORDER:
             text = rf"regexp_replace({text}, '^(\d\d?)[-./](\d\d?)[-./](\d+)', '{IN_ORDER[self.dates]}')"
-        return f"{self._own('_time_of_text')}({text})"
+        is_number = self._type("time") in (*INTEGERS, "float8")
+        usual = (
+            f"{self._own('_time_of_number')}({self._number('time')})"
+            if is_number
+            else f"{self._own('_time_of_text')}({text})"
+        )
+        if self.dates not in IN_UNITS:
+            return usual
+        number = self._number("time")
+        highest, time = IN_UNITS[self.dates]
+        return f"CASE WHEN {number} BETWEEN 1 AND {highest} THEN {time.format(number)} ELSE {usual} END"
 
     def _tags(self) -> str:
         if "tags" in self.roles and self._type("tags") in ("_text", "_varchar"):
@@ -159,8 +174,8 @@ class Parser:
     def _available(self) -> str:
         """A number is the stock."""
         text = f"lower({self.text('available')})"
-        return f"""CASE WHEN {text} IS NULL OR {text} IN ('t', 'true', 'y', 'yes') THEN true
-                        WHEN {text} IN ('f', 'false', 'n', 'no') THEN false
+        return f"""CASE WHEN {text} IS NULL OR {text} IN {YES} THEN true
+                        WHEN {text} IN {NO} THEN false
                         ELSE {self._own("_number_of_text")}({text}) > 0 END"""
 
     def _id_type(self, role: str) -> str:

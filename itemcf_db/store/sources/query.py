@@ -6,6 +6,7 @@ from typing import Self
 from psycopg import sql
 
 from itemcf_db.ids import IdType
+from itemcf_db.spellings import SPREADSHEET_DAYS, YEARS
 from itemcf_db.store.connection import sql_files
 from itemcf_db.store.connection.session import Session
 from itemcf_db.store.schema.shape import Shape
@@ -45,6 +46,22 @@ class Query:
     def first_rows(self, session: Session, count: int) -> list[list[str]]:
         rows = session.run(SQL["first_rows"], count, query=sql.SQL(self.text))
         return [["" if value is None else str(value) for value in row] for row in rows]
+
+    def evident_dates(self, session: Session, column: int) -> str | None:
+        """What the whole column settles, as it would in a file. Most columns are ruled out by their first value."""
+        if self.types[column] not in (*NUMBERS, *TEXTS):
+            return None
+        aliases = sql.SQL(", ").join(sql.Identifier("c" if at == column else f"c{at}") for at in range(len(self.names)))
+        given = session.compose(SQL["given_times"], query=sql.SQL(self.text), aliases=aliases)
+        for unit, (low, high) in {"years": YEARS, "days": SPREADSHEET_DAYS}.items():
+            if session.one(SQL["all_between"], low, high, given=given):
+                return unit
+        if not session.one(SQL["starts_with_a_short_date"], given=given):
+            return None
+        day_is_first, month_is_first = session.run(SQL["date_evidence"], given=given).fetchall()[0]
+        if day_is_first == month_is_first:
+            return None
+        return "day-first" if day_is_first else "month-first"
 
     def count(self, session: Session) -> int:
         return int(session.one(SQL["count"], query=sql.SQL(self.text)))

@@ -13,3 +13,22 @@ SELECT count(*) FROM ({query}
 -- name: first_rows
 SELECT * FROM ({query}
 ) q LIMIT $1;
+
+-- name: given_times
+(SELECT c::text AS given FROM ({query}
+) q({aliases}) WHERE c::text <> '') times;
+
+-- name: all_between
+SELECT NOT EXISTS (
+    SELECT FROM {given}
+    WHERE CASE WHEN given ~ '^[0-9]{{1,9}}(\.[0-9]*)?$' THEN given::numeric < $1 OR given::numeric >= $2 ELSE true END
+) AND EXISTS (SELECT FROM {given});
+
+-- name: starts_with_a_short_date
+SELECT given ~ '^[0-9][0-9]?[-./][0-9][0-9]?[-./]' FROM {given} LIMIT 1;
+
+-- name: date_evidence
+-- A two-digit year could be first, so only dates with a whole year count.
+SELECT bool_or(given ~ '^(1[3-9]|[23][0-9])[-./][0-9][0-9]?[-./][0-9]{{4}}'),
+       bool_or(given ~ '^[0-9][0-9]?[-./](1[3-9]|[23][0-9])[-./][0-9]{{4}}')
+FROM {given};

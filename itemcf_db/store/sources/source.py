@@ -66,7 +66,8 @@ def look_up(session: Session, followed: Followed) -> Source:
         roles = {role: _place_now(query, *column) for role, column in followed.columns.items()}
     shape = shapes.read(session)
     assert shape
-    parser = Parser(schema=session.schema, shape=shape, query=query, roles=roles, kind=followed.kind or DEFAULT_KIND)
+    kind = followed.kind or DEFAULT_KIND
+    parser = Parser(schema=session.schema, shape=shape, query=query, roles=roles, kind=kind, dates=followed.dates)
     source = Source(followed=followed, parser=parser, table=table, is_filtered=_is_filtered(session, query))
     if (
         source.is_filtered

@@ -3,8 +3,8 @@
 import re
 
 from itemcf_db.errors import ItemCFError
-from itemcf_db.inputs import event_columns
-from itemcf_db.inputs.vocabulary import DATE, NUMBER, mostly
+from itemcf_db.inputs.guess import event_columns
+from itemcf_db.inputs.guess.vocabulary import DATE, NUMBER, mostly
 
 MOST_STEPS = 21  # of a scale
 ENOUGH_TO_JUDGE = 10  # rows

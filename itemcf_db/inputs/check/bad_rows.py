@@ -9,8 +9,7 @@ from typing import NamedTuple
 import duckdb
 
 from itemcf_db.errors import ItemCFError
-from itemcf_db.inputs.cells import BATCH_ROWS
-from itemcf_db.inputs.table import Table
+from itemcf_db.inputs.table import BATCH_ROWS, Table
 from itemcf_db.safe_text import for_spreadsheet
 
 
@@ -26,6 +25,7 @@ class BadRows:
     engine: duckdb.DuckDBPyConnection
     tables: list[Table]
     problems: list[Problem]
+    shown: dict[str, str]
 
     @property
     def first_problem(self) -> str:
@@ -43,15 +43,15 @@ class BadRows:
         ]
         return ItemCFError(" ".join(filter(None, sentences)))
 
-    def write(self, path: Path | None, columns: dict[str, str]) -> Path:
+    def write(self, path: Path | None) -> Path:
         """With no path, a new file in the current folder."""
         names = (Path(f"itemcf-rejects{f'-{number}' if number > 1 else ''}.csv") for number in count(1))
         path = path or next(name for name in names if not name.exists())
         try:
             with path.open("w", encoding="utf-8", newline="") as file:
                 writer = csv.writer(file)
-                writer.writerow(["source", "line", "problem", *columns])
-                bad = self._select(list(columns.values()))
+                writer.writerow(["source", "line", "problem", *self.shown])
+                bad = self._select(list(self.shown.values()))
                 while rows := bad.fetchmany(BATCH_ROWS):
                     for part, line, number, *values in rows:
                         cells = self.tables[part].label, line, self.problems[number].wrong, *values

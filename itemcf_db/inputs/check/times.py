@@ -2,54 +2,58 @@
 
 from typing import Any, NamedTuple
 
+import duckdb
+
 from itemcf_db.errors import ItemCFError
-from itemcf_db.inputs.bad_rows import Problem
-from itemcf_db.inputs.vocabulary import GROUPED_EPOCH
+from itemcf_db.inputs.check.bad_rows import Problem
+from itemcf_db.inputs.guess.vocabulary import GROUPED_EPOCH
+from itemcf_db.inputs.staging import MOMENT, NUMBER, Meaning
+from itemcf_db.spellings import SPREADSHEET_DAYS, SPREADSHEET_EPOCH, YEARS
 
 CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
 NAMED_MONTHS = [
     *(f"%d {month} {year}" for month in ("%b", "%B") for year in ("%y", "%Y")),
     *(f"{month} %d %Y" for month in ("%b", "%B")),
 ]
-ORDERS = ("day-first", "month-first", "year-first")
 COMPACT = {1: "%Y", 1e4: "%Y%m%d", 1e8: "%Y%m%d%H%M", 1e10: "%Y%m%d%H%M%S"}  # by the year's place value
-SPREADSHEET_EPOCH = 25569  # days from its day 0 to 1970
 ISO_IN_UTC = r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d:\d\d(\.\d+)?(Z|\+00(:00)?)?)?"
-SHOWN = "coalesce(time_text, time_number::VARCHAR)"
+SHOWN = "coalesce(time_text, time_number::VARCHAR, time_plain::VARCHAR)"
 
 
 def _parse(text: str, dates: list[str]) -> str:
-    return f"epoch_us(try_strptime({text}, {[date + clock for clock in CLOCKS for date in dates]}))"
+    return f"try_strptime({text}, {[date + clock for clock in CLOCKS for date in dates]})"
 
 
 def _slashed(text: str) -> str:
     return rf"regexp_replace({text}, '^(\d+)[-.](\d+)[-.](\d+),?', '\1/\2/\3')"
 
 
-def staged() -> dict[str, str]:
-    """Steps from the text column named `time`. Times are microseconds since 1970."""
-    words = r"regexp_replace(regexp_replace(time, '^[A-Za-z]+, ', ''), '[-,/ ]+', ' ', 'g')"
-    close_offset = r"regexp_replace(time, ' (GMT|UTC)?([-+]\d\d(:?\d\d)?)$', '\2')"
-    iso = rf"epoch_us(TRY_CAST(regexp_replace({close_offset}, '^(\d+)\.(\d+)\.', '\1-\2-') AS TIMESTAMPTZ))"
+def _steps() -> dict[str, str]:
+    words = r"regexp_replace(regexp_replace(cell, '^[A-Za-z]+, ', ''), '[-,/ ]+', ' ', 'g')"
+    with_minutes = r"regexp_replace(cell, '([ T]\d\d)$', '\1:00')"
+    close_offset = rf"regexp_replace({with_minutes}, ' (GMT|UTC)?([-+]\d\d(:?\d\d)?)$', '\2')"
+    iso = rf"TRY_CAST(regexp_replace({close_offset}, '^(\d+)\.(\d+)\.', '\1-\2-') AS TIMESTAMPTZ)::TIMESTAMP"
     return {
         # The commonest spelling is read first, and spared the slow steps after it.
-        "_utc": f"""CASE WHEN strlen(time) >= 10 AND contains(time, '-') AND regexp_full_match(time, '{ISO_IN_UTC}')
-            THEN epoch_us(TRY_CAST(time AS TIMESTAMP)) END""",
-        "time_number": f"""CASE WHEN _utc IS NULL THEN coalesce(TRY_CAST(time AS DOUBLE),
-            CASE WHEN regexp_full_match(time, '{GROUPED_EPOCH}')
-            THEN regexp_replace(time, '[^0-9]', '', 'g')::DOUBLE END) END""",
-        "time_text": "CASE WHEN time_number IS NULL THEN time END",
-        "_numeric_date": rf"""CASE WHEN _utc IS NULL AND regexp_matches(time_text, '^\d\d?[-./]\d\d?[-./]\d\d')
-            THEN {_slashed("time")} END""",
-        "time_plain": rf"""CASE WHEN _utc IS NOT NULL OR time_text IS NULL OR _numeric_date IS NOT NULL THEN _utc
-            WHEN regexp_matches(time, '^\d{{4}}[-/.]') THEN coalesce({iso}, {_parse(_slashed("time"), ["%Y/%m/%d"])})
+        "_utc": f"CASE WHEN regexp_full_match(cell, '{ISO_IN_UTC}') THEN TRY_CAST(cell AS TIMESTAMP) END",
+        "time_number": f"""CASE WHEN _utc IS NULL THEN coalesce(TRY_CAST(cell AS DOUBLE),
+            CASE WHEN regexp_full_match(cell, '{GROUPED_EPOCH}')
+            THEN regexp_replace(cell, '[^0-9]', '', 'g')::DOUBLE END) END""",
+        "time_text": "CASE WHEN time_number IS NULL AND _utc IS NULL THEN cell END",
+        "_numeric_date": rf"""CASE WHEN regexp_matches(time_text, '^\d\d?[-./]\d\d?[-./]\d\d')
+            THEN {_slashed("cell")} END""",
+        "time_plain": rf"""CASE WHEN time_text IS NULL OR _numeric_date IS NOT NULL THEN _utc
+            WHEN regexp_matches(cell, '^\d{{4}}[-/.]') THEN coalesce({iso}, {_parse(_slashed("cell"), ["%Y/%m/%d"])})
             ELSE {_parse(words, NAMED_MONTHS)} END""",
         # A format that fails is slow, so the clock is read once, apart from the date.
         "_date": r"regexp_extract(_numeric_date, '^\d+/\d+/\d+')",
-        "_clock": _parse("'1970' || _numeric_date[length(_date) + 1:]", ["%Y"]),
+        "_clock": f"""epoch_us({_parse("'1970' || _numeric_date[length(_date) + 1:]", ["%Y"])})""",
         "day_first": "epoch_us(try_strptime(_date, ['%d/%m/%y', '%d/%m/%Y'])) + _clock",
         "month_first": "epoch_us(try_strptime(_date, ['%m/%d/%y', '%m/%d/%Y'])) + _clock",
     }
+
+
+MEANING = Meaning(_steps(), {NUMBER: "time_number", MOMENT: "time_plain"})
 
 
 class Survey(NamedTuple):
@@ -83,13 +87,13 @@ class Survey(NamedTuple):
         return could_be_days and not self.month_evidence and last > max(10, 2 * first)
 
 
-def value(survey: Survey, dates: str | None, label: str) -> str:
-    """SQL for the time."""
-    if dates not in (None, *ORDERS):
-        raise ItemCFError(f"dates must be day-first, month-first or year-first, not {dates!r}.")
+def value(engine: duckdb.DuckDBPyConnection, rows: str, dates: str | None, label: str) -> str:
+    """SQL for the time of these staged rows, in microseconds since 1970."""
+    survey = Survey(*engine.execute(Survey.query(rows)).fetchall()[0])
     order = dates or _evident_order(survey, label)
-    numeric_date = _parse(_slashed("time_text"), ["%y/%m/%d"]) if order == "year-first" else order.replace("-", "_")
-    return f"coalesce(TRY_CAST({_from_number(survey)} AS BIGINT), time_plain, {numeric_date})"
+    year_first = f"epoch_us({_parse(_slashed('time_text'), ['%y/%m/%d'])})"
+    numeric_date = year_first if order == "year-first" else order.replace("-", "_")
+    return f"coalesce(TRY_CAST({_from_number(survey)} AS BIGINT), epoch_us(time_plain), {numeric_date})"
 
 
 def _evident_order(survey: Survey, label: str) -> str:
@@ -109,10 +113,10 @@ def _evident_order(survey: Survey, label: str) -> str:
 def _from_number(survey: Survey) -> str:
     if survey.low is not None and survey.high is not None:
         # Read as epoch times, each of these would put the whole column within a few months of one date.
-        if survey.low >= 25_000 and survey.high < 75_000:
+        if survey.low >= SPREADSHEET_DAYS[0] and survey.high < SPREADSHEET_DAYS[1]:
             return f"round((time_number - {SPREADSHEET_EPOCH}) * 86400) * 1e6"
         for place, spelling in COMPACT.items():
-            if survey.low >= 1950 * place and survey.high < 2100 * place:
+            if survey.low >= YEARS[0] * place and survey.high < YEARS[1] * place:
                 return f"epoch_us(try_strptime(time_number::BIGINT::VARCHAR, '{spelling}'))"
     return """CASE WHEN abs(time_number) < 1e11 THEN time_number * 1e6
                    WHEN abs(time_number) < 1e14 THEN time_number * 1e3
@@ -121,7 +125,8 @@ def _from_number(survey: Survey) -> str:
 
 def problem(time: str) -> Problem:
     in_years_1_to_9999 = f"{time} BETWEEN -62135596800000000 AND 253402300799000000"
-    unreadable = f"(time_text IS NOT NULL OR time_number IS NOT NULL) AND ({in_years_1_to_9999}) IS NOT TRUE"
+    is_given = "(time_text IS NOT NULL OR time_number IS NOT NULL OR time_plain IS NOT NULL)"
+    unreadable = f"{is_given} AND ({in_years_1_to_9999}) IS NOT TRUE"
     return Problem(
         unreadable, "has a time that cannot be read", SHOWN, "Name another column with --time, or pass --no-time."
     )

@@ -2,8 +2,8 @@
 
 import re
 
-from itemcf_db.inputs import vocabulary as usual
-from itemcf_db.inputs.vocabulary import mostly
+from itemcf_db.inputs.guess import vocabulary as usual
+from itemcf_db.inputs.guess.vocabulary import mostly
 
 LARGEST_RATING = 100
 
@@ -40,6 +40,16 @@ def is_amount(name: str, values: list[str], *, beside_kinds: bool) -> bool:
 def are_totals(columns: dict[str, str]) -> bool:
     """Whether the rows are counts so far, such as plays, with nothing to tell one occasion from another."""
     return columns.keys() == {"user", "item", "amount"} and usual.plain_name(columns["amount"]) in usual.TOTAL
+
+
+def status_notices(names: list[str], roles: dict[str, int]) -> list[str]:
+    are_events = "rating" not in roles and roles.keys() & {"user", "basket"}
+    unused = [name for at, name in enumerate(names) if are_events and at not in roles.values()]
+    return [
+        f"Column {name!r} is not used, so a cancelled order counts as any other. Leave such rows out first."
+        for name in unused
+        if re.fullmatch(usual.ORDER_STATUS, usual.plain_name(name))
+    ]
 
 
 def is_judged_by_values(name: str) -> bool:

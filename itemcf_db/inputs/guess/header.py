@@ -2,23 +2,27 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from itemcf_db.errors import ItemCFError
-from itemcf_db.inputs.cells import Cells
-from itemcf_db.inputs.columns import Wanted
-from itemcf_db.inputs.table import SAMPLE_ROWS, Table
-from itemcf_db.inputs.vocabulary import DATE, NUMBER, column_values, mostly
+from itemcf_db.inputs.guess.columns import Wanted
+from itemcf_db.inputs.guess.vocabulary import DATE, NUMBER, column_values, mostly
 
 HEADER_WITHIN = 50  # rows
 
 
-def table_below_header(label: str, batches: Iterator[Cells], wanted: Wanted, unit: str = "line") -> Table:
-    first = next(batches, None)
-    head = first.head(SAMPLE_ROWS) if first else {}
+class Layout(NamedTuple):
+    names: list[str] | None
+    sample: list[list[str]]
+    width: int
+    first_line: int
+
+
+def find_layout(label: str, first_rows: Iterable[tuple[int, list[str]]], wanted: Wanted) -> Layout:
+    head = dict(first_rows)
     rows = [(line, cells) for line, saved in head.items() if (cells := trimmed(saved))]
-    if not first or not rows:
+    if not rows:
         raise ItemCFError(f"{label} is empty. Check that it was saved or downloaded whole.")
     if re.fullmatch(r"\d+:", " ".join(rows[0][1])):
         raise ItemCFError(
@@ -35,8 +39,7 @@ def table_below_header(label: str, batches: Iterator[Cells], wanted: Wanted, uni
         # A blank name above values in most rows is a column, as a frame's index is.
         names += [""] * (min(len(head[rows[start][0]]), _usual_width(sample)) - len(names))
     width = len(names) if names else _usual_width(sample, at_least=0.1)
-    body = first.from_line(rows[start][0] + is_header)
-    return Table.of_cells(label, names, sample, width, chain([body], batches), unit=unit)
+    return Layout(names, sample, width, rows[start][0] + is_header)
 
 
 def trimmed(cells: list[str]) -> list[str]:

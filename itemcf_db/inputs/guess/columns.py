@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from itemcf_db.errors import ItemCFError
-from itemcf_db.inputs import event_columns, positions
-from itemcf_db.inputs import vocabulary as usual
-from itemcf_db.inputs.vocabulary import DATE, NUMBER, column_values, mostly, plain_name
+from itemcf_db.inputs.guess import event_columns, positions
+from itemcf_db.inputs.guess import vocabulary as usual
+from itemcf_db.inputs.guess.vocabulary import DATE, NUMBER, column_values, mostly, plain_name
 
 Choice = str | int | bool | None
 EVENT_NAMES = {"kind": usual.KIND, "amount": usual.AMOUNT, "basket": usual.BASKET}

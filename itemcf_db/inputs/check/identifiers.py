@@ -1,15 +1,16 @@
 """SQL that keeps ids exact. An id is staged as a number where it is one, and as text where that differs."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 
 from itemcf_db.ids import MAX_ID_BYTES, UUID_PATTERN, IdType, misfit
-from itemcf_db.inputs.bad_rows import Problem
+from itemcf_db.inputs.check.bad_rows import Problem
+from itemcf_db.inputs.staging import INTEGER, Meaning
 from itemcf_db.inputs.table import LIST_SEPARATOR
+from itemcf_db.spellings import PLACEHOLDERS
 
 EVERY_DIGIT = "[0-9][.][0-9]{18}e[+](0[0-9]|1[0-4])"  # as NumPy's savetxt writes a number
 TOTALS = "(?i)(grand |sub)?totals?:?|sum"
 NUMBERS_WITH_COMMAS = r"[\[({]?\d+(, ?\d+)+[\])}]?"  # a list, or grouped digits
-PLACEHOLDERS = "('NULL', 'null', 'nan', 'NaN', 'None', 'NA', 'N/A', 'n/a', 'guest', 'Guest', 'anonymous')"
 # A pattern, what is wrong with a row whose id matches it, and advice.
 MISSPELLINGS = [
     (f"{LIST_SEPARATOR}.*", "has a list or an object for its {} id", "Give one row per user and item."),
@@ -24,25 +25,26 @@ MISSPELLINGS = [
 ]
 
 
-def staged(role: str, typed: bool) -> dict[str, str]:
-    """Steps from the text column named `role`. Those that start with _ are not kept."""
+def meaning(role: str, typed: bool, given: str = "cell") -> Meaning:
     patterns = [pattern for pattern, _, _ in MISSPELLINGS[: -1 if typed else None]]
 
     def matches(pattern: str) -> str:
         return f"regexp_full_match({role}_text, '(?s){pattern}')"
 
-    whole = f"if(suffix({role}, ',0'), {role}[:-3], {role})"  # 17850,0, where the decimal mark is a comma
-    is_whole_float = f"regexp_full_match({role}, '{EVERY_DIGIT}') AND TRY_CAST({role} AS DOUBLE) = _{role}_cast"
+    whole = "if(suffix(_id, ',0'), _id[:-3], _id)"  # 17850,0, where the decimal mark is a comma
+    is_whole_float = f"regexp_full_match(_id, '{EVERY_DIGIT}') AND TRY_CAST(_id AS DOUBLE) = _cast"
     # A cast that fails is slow, and so is a pattern: the guards spare most ids both.
-    return {
-        f"_{role}_cast": f"CASE WHEN {role} < ':' THEN TRY_CAST({whole} AS BIGINT) END",
-        f"{role}_text": f"""CASE WHEN _{role}_cast::VARCHAR IS NOT DISTINCT FROM {role} THEN NULL
-            WHEN _{role}_cast IS NOT NULL AND {is_whole_float} THEN NULL ELSE {role} END""",
-        f"{role}_number": f"""CASE WHEN _{role}_cast IS NULL OR {role}_text IS NULL
-            OR {matches("(0|-?[1-9][0-9]{0,14})[.,]0+")} THEN _{role}_cast END""",
+    steps = {
+        "_id": given,
+        "_cast": f"CASE WHEN _id < ':' THEN TRY_CAST({whole} AS BIGINT) END",
+        f"{role}_text": f"""CASE WHEN _cast::VARCHAR IS NOT DISTINCT FROM _id THEN NULL
+            WHEN _cast IS NOT NULL AND {is_whole_float} THEN NULL ELSE _id END""",
+        f"{role}_number": f"""CASE WHEN _cast IS NULL OR {role}_text IS NULL
+            OR {matches("(0|-?[1-9][0-9]{0,14})[.,]0+")} THEN _cast END""",
         f"{role}_misspelling": f"""CASE WHEN {matches("|".join(patterns))} THEN
             CASE {" ".join(f"WHEN {matches(pattern)} THEN {at}" for at, pattern in enumerate(patterns))} END END""",
     }
+    return Meaning(steps, {INTEGER: f"{role}_number"})
 
 
 def shown(role: str) -> str:
@@ -74,6 +76,7 @@ class IdColumn:
     numbers_with_gaps: bool
     """Whole numbers, but for the likes of NULL and 10,11. Those are faults, and no reason to make the rest text."""
     all_uuids: bool
+    _: KW_ONLY
     strings: bool
 
     @staticmethod

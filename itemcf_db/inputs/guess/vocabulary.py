@@ -2,6 +2,8 @@
 
 import re
 
+from itemcf_db.spellings import NO, YES
+
 
 def _ids(nouns: str, *also: str) -> list[str]:
     def spelt(*suffixes: str) -> list[str]:
@@ -37,17 +39,8 @@ BASKET = [
 ]
 TIME = [
     *("ratedat", "timestamp", "datetime", "date", "time", "ts", "unixreviewtime", "reviewdate", "ratingdate"),
-    *(
-        "updatedat",
-        "createdat",
-        "orderedat",
-        "orderdate",
-        "invoicedate",
-        "purchasedat",
-        "happenedat",
-        "eventtime",
-        "created",
-    ),
+    *("updatedat", "createdat", "orderedat", "orderdate", "invoicedate", "purchasedat", "happenedat", "eventtime"),
+    "created",
 ]
 ITEM_KEY = [*(name for name in ITEM if not name.endswith("name") and name != "stock"), "id", "code"]
 TITLE = ["title", "booktitle", "movietitle", "name", *(n for n in ITEM if n.endswith("name")), "label", "description"]
@@ -57,6 +50,7 @@ AVAILABLE = ["available", "instock", "active", "stock", "stockquantity", "stockc
 
 NEVER_RATINGS = r"(id|no|number|price|amount|total|cost|year|age|index|unnamed\d*)$"
 NEVER_KINDS = r"status|state"  # an order's status changes, and is no event
+ORDER_STATUS = r"(order|financial|payment)?status|orderstate"
 LIKELY_IDS = r"(id|key|uuid|email|name)$"
 # Enough to know a column of kinds by. The table event_kinds says what each one means.
 KIND_WORD = (
@@ -66,7 +60,6 @@ KIND_WORD = (
 LIKELY_RATINGS = r"^(?!.*(count|num|avg|average|mean)).*(rating|stars)"
 LIKELY_TIMES = r"^(?!.*(release|signup|birth|join|publi|expir)).*(time|date|at$|on$)"
 
-YES, NO = ("true", "t", "yes", "y", "up", "like"), ("false", "f", "no", "n", "down", "dislike")
 NUMBER = r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?"
 OPINION = rf"(?i){NUMBER}|\d+/\d+|{'|'.join(YES + NO)}"
 GROUPING_SPACES = " \u00a0\u202f"

@@ -11,22 +11,19 @@ from itemcf_db.errors import ItemCFError
 UTF_8, UNREADABLE = "utf_8", "\ufffd"
 ENCODINGS = [UTF_8, "utf_16", "cp1252"]
 MAX_LINE = 2**20  # characters
-CHUNK = 2**20
+CHUNK = 2**22
+
+Chunks = Iterator[tuple[int, str]]
+"""Whole lines, each ending in a line feed, with the number of the first."""
 
 
-def read_chunks(path: Path, label: str, encoding: str) -> Iterator[tuple[int, str]]:
-    """Whole lines, each ending in \\n, with the number of the first."""
+def read_chunks(path: Path, label: str, encoding: str) -> Chunks:
     line = 1
     try:
         with path.open(encoding=encoding, errors="replace" if encoding == UTF_8 else "strict") as file:
             while chunk := file.read(CHUNK):
-                rest = file.readline(MAX_LINE + 1)
-                if len(chunk) - chunk.rfind("\n") + len(rest.rstrip("\n")) > MAX_LINE + 1:
-                    raise ItemCFError(
-                        f"Line {line + chunk.count(chr(10)):,} of {label} is longer than the limit of {MAX_LINE:,} "
-                        "characters. Check that the file is a table with one row per line."
-                    )
-                chunk = (chunk + rest).replace("\ufeff", "")
+                chunk = (chunk + file.readline(MAX_LINE + 1)).replace("\ufeff", "")
+                _refuse_a_long_line(label, line, chunk)
                 if line == 1 and re.search(r"\0.\0.\0|[\1-\7]", chunk[:1000]):
                     raise _unreadable(label)
                 yield line, chunk if chunk.endswith("\n") else chunk + "\n"
@@ -42,7 +39,7 @@ def read_chunks(path: Path, label: str, encoding: str) -> Iterator[tuple[int, st
 def guess_encoding(path: Path, label: str) -> str:
     """Judged on the first chunk that is not plain ASCII, wherever in the file that is. A stray byte is a bad row."""
     with path.open("rb") as file:
-        while (sample := file.read(CHUNK)) and sample.isascii():
+        while (sample := file.read(MAX_LINE)) and sample.isascii():
             pass
         sample += re.split(rb"(?<=[\0-\x7f]{2})", file.read(1024), maxsplit=1)[0]  # ends on a whole character
     sample = sample[: len(sample) - (len(sample) % 2 and sample[:2] in (b"\xff\xfe", b"\xfe\xff"))]
@@ -53,6 +50,19 @@ def guess_encoding(path: Path, label: str) -> str:
     if not matches:
         raise _unreadable(label)
     return min((match.encoding for match in matches), key=ENCODINGS.index)
+
+
+def _refuse_a_long_line(label: str, line: int, chunk: str) -> None:
+    start = 0
+    while len(chunk) - start > MAX_LINE:
+        end = chunk.rfind("\n", start, start + MAX_LINE + 1)
+        if end < 0:
+            line += chunk.count("\n", 0, start)
+            raise ItemCFError(
+                f"Line {line:,} of {label} is longer than the limit of {MAX_LINE:,} characters. "
+                "Check that the file is a table with one row per line."
+            )
+        start = end + 1
 
 
 def _unreadable(label: str) -> ItemCFError:

@@ -1,0 +1,1 @@
+"""What the values mean, and what is wrong with a row."""

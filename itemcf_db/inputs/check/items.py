@@ -1,0 +1,80 @@
+"""What is particular to a table of items."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from itemcf_db.inputs.check import identifiers
+from itemcf_db.inputs.check.bad_rows import Problem
+from itemcf_db.inputs.check.checked import Part
+from itemcf_db.inputs.guess.vocabulary import column_values
+from itemcf_db.inputs.options import ReadOptions
+from itemcf_db.inputs.staging import Meaning
+from itemcf_db.inputs.table import LIST_SEPARATOR
+from itemcf_db.spellings import NO, YES
+
+# MovieLens 100k's u.item has one flag per genre, in this order, after five other columns.
+MOVIELENS_GENRES = [
+    *("unknown", "Action", "Adventure", "Animation", "Children's", "Comedy", "Crime", "Documentary", "Drama"),
+    *("Fantasy", "Film-Noir", "Horror", "Musical", "Mystery", "Romance", "Sci-Fi", "Thriller", "War", "Western"),
+]
+
+
+def completed(part: Part) -> Part:
+    """Columns of flags for genres become one of tags."""
+
+    def genres(flags: list[pa.Array]) -> pa.Array:
+        names = (pc.if_else(pc.equal(flag, "1"), name, "") for flag, name in zip(flags, MOVIELENS_GENRES, strict=True))
+        return pc.binary_join_element_wise(*names, "|", null_handling="replace")
+
+    table, roles = part
+    rows = [row[5:] for row in table.sample]
+    if table.names or not rows or not all(len(row) == len(MOVIELENS_GENRES) and {*row} <= {"0", "1"} for row in rows):
+        return part
+    return Part(table.merged(range(5, 5 + len(MOVIELENS_GENRES)), genres), roles | {"tags": roles.get("tags", 5)})
+
+
+def meanings(part: Part, _: ReadOptions) -> dict[str, Meaning]:
+    table, roles = part
+    separators = "[,;]"
+    if "tags" in roles and table.describe(roles["tags"]).endswith(":token_seq"):  # RecBole's
+        separators = " "
+    elif "tags" in roles and any("|" in cell for cell in column_values(table.sample, roles["tags"])):
+        separators = "[|]"
+    tags = {
+        "_split": rf"""CASE WHEN prefix(cell, '{LIST_SEPARATOR}') THEN string_split(cell, '{LIST_SEPARATOR}')
+            WHEN prefix(cell, '[{{') THEN regexp_extract_all(cell, '.name.: .(.*?).[,}}]', 1)
+            WHEN regexp_full_match(cell, '[\[{{].*[\]}}]')
+            THEN regexp_split_to_array(trim(cell[2:-2], '"'''), '["'']?, *["'']?')
+            WHEN contains(cell, '|') THEN string_split(cell, '|')
+            ELSE regexp_split_to_array(cell, '{separators}') END""",
+        "_tidy": "list_transform(_split, lambda tag: nfc_normalize(trim(replace(tag, chr(0), ''))))",
+        "tag_list": "list_filter(_tidy, lambda tag: tag NOT IN ('', '(no genres listed)'))",
+    }
+    return {
+        "item": identifiers.meaning("item", table.typed),
+        "title": Meaning({"title": "nfc_normalize(replace(cell, chr(0), ''))"}),
+        "tags": Meaning(tags),
+        "available": Meaning({"available_text": "lower(cell)"}),
+        "boost": Meaning({"boost_text": "cell"}),
+    }
+
+
+def values(*_: object) -> str:
+    """SQL for what is written, from the staged columns. An availability that is a number is the stock."""
+    return f"""coalesce(tag_list, []) AS tags, TRY_CAST(coalesce(boost_text, '1') AS DOUBLE) AS boost,
+        CASE WHEN available_text IS NULL OR available_text IN {YES} THEN true WHEN available_text IN {NO} THEN false
+             ELSE TRY_CAST(available_text AS DOUBLE) > 0 END AS available"""
+
+
+def problems(*_: object) -> list[Problem]:
+    unreadable = "has an availability that is not true or false, or a number in stock"
+    out_of_range = "has a boost that is not a number from 0 to a million"
+    return [
+        *identifiers.problems("item"),
+        Problem("available IS NULL", unreadable, "available_text"),
+        Problem("(boost BETWEEN 0 AND 1e6) IS NOT TRUE", out_of_range, "boost_text"),
+    ]
+
+
+def shown(_: Part) -> dict[str, str]:
+    return {"title": "title", "available": "available_text"}

@@ -1,0 +1,77 @@
+"""Tables from what has typed columns: pandas, Polars, Arrow and Parquet."""
+
+import uuid
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+
+from itemcf_db.errors import ItemCFError
+from itemcf_db.inputs.table import BATCH_ROWS, LIST_SEPARATOR, SAMPLE_ROWS, Batch, Batches, Table
+from itemcf_db.inputs.workspace import Workspace
+
+INTEGERS = ("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "UTINYINT", "USMALLINT", "UINTEGER")
+
+
+def is_frame(source: Any) -> bool:
+    return hasattr(source, "__arrow_c_stream__") or hasattr(source, "collect_schema")
+
+
+def table_of_frame(space: Workspace, source: Any, label: str) -> Table:
+    try:
+        relation = _relation(space, source)
+        values = [_value(f"#{number}", str(kind)) for number, kind in enumerate(relation.types, 1)]
+        texts = ", ".join(f"coalesce(({value})::VARCHAR, '')" for value in values)
+        sample = relation.limit(SAMPLE_ROWS).project(texts).fetchall()
+    except (duckdb.Error, pa.ArrowException, TypeError) as error:
+        reason = str(error).splitlines()[0].replace(str(space.folder), "")
+        raise ItemCFError(f"{label} cannot be read as a table. {reason}") from None
+
+    def read(wanted: Sequence[int]) -> Batches:
+        row = 1
+        for batch in relation.project(", ".join(values[at] for at in wanted)).to_arrow_reader(BATCH_ROWS):
+            yield Batch(pa.array(np.arange(row, row + len(batch))), dict(zip(wanted, batch.columns, strict=True)))
+            row += len(batch)
+
+    is_unnamed = relation.columns == [str(number) for number in range(len(values))]
+    strings = (at for at, kind in enumerate(relation.types) if str(kind).startswith(("VARCHAR", "ENUM('")))
+    return Table(
+        label=label,
+        names=None if is_unnamed else relation.columns,
+        sample=[list(row) for row in sample],
+        width=len(values),
+        read=read,
+        string_columns=frozenset(strings),
+    )
+
+
+def _relation(space: Workspace, source: Any) -> duckdb.DuckDBPyRelation:
+    engine = space.engine.cursor()  # a query on the same connection would end the stream
+    if isinstance(source, Path):
+        link = space.folder / uuid.uuid4().hex  # DuckDB would read * and [ in a name as a pattern
+        link.symlink_to(source.resolve())
+        return engine.read_parquet(str(link))
+    if isinstance(source, Mapping):
+        return engine.from_arrow(pa.table(dict(source)))
+    if hasattr(source, "reset_index"):
+        return engine.from_df(source.reset_index(drop=not any(source.index.names)))
+    return engine.from_arrow(pa.table(source.collect() if hasattr(source, "collect") else source))
+
+
+def _value(column: str, kind: str) -> str:
+    """SQL for the column, in one of the types of a `Batch`."""
+    if kind.endswith("[]"):
+        return f"'{LIST_SEPARATOR}' || array_to_string({column}, '{LIST_SEPARATOR}')"
+    if kind.startswith(("STRUCT", "MAP")):
+        return f"'{LIST_SEPARATOR}' || {column}::VARCHAR"
+    if kind.startswith(("TIMESTAMP", "DATE")):
+        return f"{column}::{'DATE' if kind == 'DATE' else 'TIMESTAMP'}"
+    if kind in INTEGERS:
+        return f"{column}::BIGINT"
+    if kind == "FLOAT":  # by its digits, so that 3.7 stays 3.7. A large one has lost some, and is spelt so.
+        spelt = f"if(abs({column}) >= {2**24}, printf('%.16e', {column}), {column}::VARCHAR)"
+        return f"CASE WHEN NOT isnan({column}) THEN {spelt} END"
+    return f"nullif({column}, 'NaN')" if kind == "DOUBLE" else f"{column}::VARCHAR"

@@ -1,0 +1,1 @@
+"""Where a table starts, and which column is which."""

@@ -1,0 +1,22 @@
+"""What a caller may say about how a source is to be read."""
+
+from dataclasses import dataclass
+
+from itemcf_db.errors import ItemCFError
+from itemcf_db.spellings import DATE_ORDERS
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    dates: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    wide: bool = False
+    skip_bad: bool = False
+    scale: tuple[float, float] | None = None
+
+    def __post_init__(self) -> None:
+        if self.dates not in (None, *DATE_ORDERS):
+            raise ItemCFError(f"dates must be day-first, month-first or year-first, not {self.dates!r}.")
+        if self.decimal not in (None, "point", "comma"):
+            raise ItemCFError(f"decimal must be point or comma, not {self.decimal!r}.")

@@ -1,0 +1,10 @@
+"""What values mean, as files and queries both read them."""
+
+PLACEHOLDERS = ("NULL", "null", "nan", "NaN", "None", "NA", "N/A", "n/a", "guest", "Guest", "anonymous")
+"""Words that stand for no id."""
+YES, NO = ("true", "t", "yes", "y", "up", "like"), ("false", "f", "no", "n", "down", "dislike")
+
+DATE_ORDERS = ("day-first", "month-first", "year-first")
+# Read as epoch seconds, a whole column in either range would fall on the first day of 1970.
+YEARS, SPREADSHEET_DAYS = (1950, 2100), (25_000, 75_000)
+SPREADSHEET_EPOCH = 25_569  # days from its day 0 to 1970

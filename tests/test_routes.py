@@ -1,0 +1,125 @@
+"""One table of cases, through every way in. Files are read by DuckDB and queries by PostgreSQL, and they must agree."""
+
+import csv
+import json
+from datetime import UTC, date, datetime
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from itemcf_db import ItemCFError
+
+NOON = datetime(2024, 1, 31, 12, 30, tzinfo=UTC)
+DAY = NOON.replace(hour=0, minute=0)
+UUID = "123e4567-e89b-12d3-a456-426614174000"
+SQL_TYPES = {int: "bigint", float: "float8", str: "text", bool: "boolean", date: "date", datetime: "timestamptz"}
+BAD = "a bad row"
+
+# A column's values, options, and what is stored of each. The other columns are plain.
+CASES = {
+    "epoch": ("time", [1706704200, 1706704200_000, 1706704200_000_000, 1706704200_000_000_000], {}, [NOON] * 4),
+    "epoch as text": ("time", ["1706704200", "1706704200000", None], {}, [NOON, NOON, None]),
+    "compact date": ("time", [20240131, 20240231], {}, [DAY, BAD]),
+    "compact minutes": ("time", [202401311230], {}, [NOON]),
+    "compact seconds": ("time", ["20240131123000"], {}, [NOON]),
+    "years": ("time", [2019, 2024], {}, [datetime(2019, 1, 1, tzinfo=UTC), DAY.replace(day=1)]),
+    "spreadsheet days": ("time", [45322.520833333, 45322.0], {}, [NOON, DAY]),
+    "small numbers": ("time", [7, 45322], {}, [datetime.fromtimestamp(n, UTC) for n in (7, 45322)]),
+    "typed times": ("time", [NOON, None], {}, [NOON, None]),
+    "typed dates": ("time", [DAY.date()], {}, [DAY]),
+    "offsets": (
+        "time",
+        ["2024-01-31T12:30:00Z", "2024-01-31 14:30+02:00", "2024-01-31 08:30:00 -0400", "2024/01/31 12:30", "soon"],
+        {},
+        [NOON, NOON, NOON, NOON, BAD],
+    ),
+    "named months": ("time", ["31 Jan 2024 12:30", "January 31, 2024 12:30"], {}, [NOON, NOON]),
+    "day shown first": ("time", ["02/01/2024", "31.01.2024 12:30"], {}, [DAY.replace(day=2), NOON]),
+    "month shown first": ("time", ["01/02/2024", "1/31/2024 12:30 PM"], {}, [DAY.replace(day=2), NOON]),
+    "day said first": ("time", ["02/01/2024"], {"dates": "day-first"}, [DAY.replace(day=2)]),
+    "year said first": ("time", ["24/01/31 12:30"], {"dates": "year-first"}, [NOON]),
+    "ratings as text": (
+        "rating",
+        ["4,5", "+3", ".5", "1E1", "1,234", "inf", None],
+        {},
+        [4.5, 3, 0.5, 10, BAD, BAD, BAD],
+    ),
+    "ratings as flags": ("rating", [True, False], {}, [1, 0]),
+    "large ratings": ("rating", [3.7, 1e16], {}, [3.7, BAD]),
+    "text ids": ("item", ["007", "7", "NA", "é", UUID, "x" * 1001, None], {}, ["007", "7", "NA", "é", UUID, BAD, BAD]),
+    "whole ids": ("item", [2**63 - 1, -5], {}, [2**63 - 1, -5]),
+}
+
+
+def as_csv(rec, sql, rows, options):
+    with Path("rows.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([rows[0], *(row.values() for row in rows)])
+    return rec.load("rows.csv", skip_bad=True, **options)
+
+
+def as_json_lines(rec, sql, rows, options):
+    with Path("rows.jsonl").open("w", encoding="utf-8") as file:
+        file.writelines(json.dumps(row, default=str) + "\n" for row in rows)
+    return rec.load("rows.jsonl", skip_bad=True, **options)
+
+
+def as_dicts(rec, sql, rows, options):
+    return rec.load(rows, skip_bad=True, **options)
+
+
+def as_frame(rec, sql, rows, options):
+    return rec.load(pd.DataFrame(rows), skip_bad=True, **options)
+
+
+def as_query(rec, sql, rows, options):
+    return rec.load(query=f"TABLE {in_a_table(rec, sql, rows)}", skip_bad=True, **options)
+
+
+def as_followed(rec, sql, rows, options):
+    return rec.follow(in_a_table(rec, sql, rows), **options)
+
+
+def in_a_table(rec, sql, rows):
+    columns = ", ".join(f'"{name}" {SQL_TYPES[type(value)]}' for name, value in rows[0].items())
+    sql(f"CREATE SCHEMA IF NOT EXISTS {rec.schema}; CREATE TABLE theirs ({columns})")
+    for row in rows:
+        sql(f"INSERT INTO theirs VALUES ({', '.join(['%s'] * len(row))})", *row.values())
+    return f"{rec.schema}.theirs"
+
+
+@pytest.fixture(params=[as_csv, as_json_lines, as_dicts, as_frame, as_query, as_followed])
+def route(request, rec, sql):
+    return lambda rows, **options: request.param(rec, sql, rows, options)
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_values(route, sql, case):
+    role, values, options, expected = CASES[case]
+    plain = {"item": 1, "rating": 5, "time": 1706704200}
+    loaded = route([{"user": user, **plain, role: value} for user, value in enumerate(values, 1)], **options)
+    column = {"item": "item_id", "rating": "rating", "time": "rated_at"}[role]
+    stored = dict(sql(f"SELECT user_id, {column} FROM ratings"))
+    assert [stored.get(user, BAD) for user in range(1, len(values) + 1)] == expected
+    assert loaded.skipped == expected.count(BAD)
+
+
+def test_the_latest_row_wins(route, sql):
+    rows = [(1, 5, 3e9), (1, 4, 2e9), (2, 1, 2e9), (2, 2, 2e9), (3, 3, 2e9), (3, 4, None), (4, 1, None), (4, 2, None)]
+    route([{"user": user, "item": 1, "rating": rating, "time": time} for user, rating, time in rows])
+    assert sql("SELECT rating FROM ratings ORDER BY user_id") == [(5,), (2,), (3,), (2,)]
+
+
+def test_a_placeholder_beside_a_basket_is_a_guest(route, sql):
+    route([{"user": user, "item": 1, "order_id": order} for order, user in enumerate(["ann", "NA", "guest", None])])
+    assert sql("SELECT user_id FROM events ORDER BY basket_id") == [("ann",), (None,), (None,), (None,)]
+
+
+def test_a_date_that_could_be_either_is_not_guessed_at(route, rec):
+    with pytest.raises(ItemCFError, match="--dates"):
+        route([{"user": 1, "item": 1, "rating": 5, "time": "01/02/2024"}])
+    assert rec.status().ratings == 0
+
+
+def test_an_unused_status_is_mentioned(route):
+    assert "'Status' is not used" in " ".join(route([{"user": 1, "item": 1, "Status": "cancelled"}]).notices)
