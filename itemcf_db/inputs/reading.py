@@ -14,7 +14,7 @@ from itemcf_db.inputs.formats.opening import open_tables
 from itemcf_db.inputs.guess.columns import Wanted
 from itemcf_db.inputs.options import ReadOptions
 from itemcf_db.inputs.staging import stage
-from itemcf_db.inputs.workspace import Workspace, literal, workspace
+from itemcf_db.inputs.workspace import Workspace, workspace
 
 OF_ANY_ROW = [
     Problem("damaged", "has a byte that is not UTF-8, unlike the rest of the file"),
@@ -38,9 +38,7 @@ def _stage_all(space: Workspace, source: Any, wanted: Wanted, options: ReadOptio
         part = rules.completed(Part(table, wanted.assign(table.label, table.names, table.width, table.sample)))
         _refuse_unlike(parts[0] if parts else part, part)
         parts.append(part)
-        path = space.folder / f"staged-{number}.parquet"
-        stage(space.engine, part.table, part.roles, rules.meanings(part, options), path)
-        rows = f"read_parquet({literal(str(path))})"
+        rows = stage(space, part.table, part.roles, rules.meanings(part, options))
         (last_line,) = space.engine.execute(f"SELECT coalesce(max(line), 0) FROM {rows}").fetchall()[0]
         values = rules.values(space.engine, rows, part, wanted, options)
         selections.append(f"SELECT *, {values}, {number} AS part, {last_line} AS last_line FROM {rows}")

@@ -1,5 +1,7 @@
-"""Writes a table's values to a file that DuckDB can check and sort in bounded memory."""
+"""Writes a table's values to files that DuckDB can check and sort in bounded memory."""
 
+import tempfile
+from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import reduce
@@ -12,9 +14,11 @@ import pyarrow.parquet as pq
 
 from itemcf_db.inputs.formats.text import UNREADABLE
 from itemcf_db.inputs.table import Batch, Table, as_text
+from itemcf_db.inputs.workspace import Workspace, literal
 from itemcf_db.safe_text import FORMULA
 
 INTEGER, NUMBER, MOMENT = pa.int64(), pa.float64(), pa.timestamp("us")
+TEXT = pa.dictionary(pa.int32(), pa.string())  # so that each spelling is worked out once
 ABOUT_THE_ROW = pa.schema({"line": INTEGER, "overflow": pa.bool_(), "damaged": pa.bool_()})
 
 
@@ -29,39 +33,43 @@ class Meaning:
     casts_text: bool = True
     """So is text that plainly spells such values."""
 
-    def of_text(self, engine: duckdb.DuckDBPyConnection, cells: pa.Array) -> dict[str, pa.ChunkedArray]:
-        """Each spelling is worked out once."""
-        spellings = cells.dictionary_encode()
+    def of_text(self, engine: duckdb.DuckDBPyConnection, cells: pa.DictionaryArray) -> dict[str, pa.ChunkedArray]:
         query = "spellings"
         for name, step in self.steps.items():  # a subquery each, or DuckDB would work out a step wherever it is used
             query = f'(SELECT *, {step} AS "{name}" FROM {query})'
-        engine.register("spellings", pa.table({"cell": spellings.dictionary}))
+        engine.register("spellings", pa.table({"cell": cells.dictionary}))
         kept = [name for name in self.steps if not name.startswith("_")]
         values = engine.sql(f"SELECT {', '.join(kept)} FROM {query}").to_arrow_table()
-        return {name: values[name].take(spellings.indices) for name in kept}
+        return {name: values[name].take(cells.indices) for name in kept}
 
 
-def stage(
-    engine: duckdb.DuckDBPyConnection, table: Table, roles: dict[str, int], meanings: dict[str, Meaning], path: Path
-) -> None:
-    """A role that the table lacks is staged as NULL."""
-    nothing = pa.array([], pa.string())
-    examples = [pa.table(meaning.of_text(engine, nothing)) for meaning in meanings.values()]
-    schema = pa.unify_schemas([ABOUT_THE_ROW, *(example.schema for example in examples)])
-    with (
-        pq.ParquetWriter(path, schema, compression="none", use_dictionary=False) as file,
-        closing(table.read(sorted(roles.values()))) as batches,
-    ):
-        for batch in (batch for batch in batches if len(batch.lines)):
+def stage(space: Workspace, table: Table, roles: dict[str, int], meanings: dict[str, Meaning]) -> str:
+    """Returns SQL for the staged rows. Each batch is a file with the columns that it needs, and the others are NULL."""
+    folder = Path(tempfile.mkdtemp(prefix="staged-", dir=space.folder))
+    with closing(table.read(sorted(roles.values()))) as batches:
+        for number, batch in enumerate(batch for batch in batches if len(batch.lines)):
             cells = {role: _typed_or_text(batch.columns[at], meanings[role], table) for role, at in roles.items()}
             columns = {"line": batch.lines, "overflow": batch.overflow, "damaged": _is_damaged(table, cells)}
             for role, column in cells.items():
                 name = meanings[role].typed.get(column.type)
-                columns |= {name: column} if name else meanings[role].of_text(engine, column)
-            count = len(batch.lines)
-            rows = pa.table([columns.get(kept.name) or pa.nulls(count, kept.type) for kept in schema], schema=schema)
+                columns |= {name: column} if name else meanings[role].of_text(space.engine, column)
+            rows = pa.table({name: column for name, column in columns.items() if _has_values(column)})
             noise = _is_noise(table, roles, cells, batch)
-            file.write(rows.filter(pc.invert(noise)) if noise.true_count else rows)
+            _write(rows.filter(pc.invert(noise)) if noise.true_count else rows, folder / f"{number}.parquet")
+    examples = [pa.table(meaning.of_text(space.engine, pa.array([], TEXT))) for meaning in meanings.values()]
+    schema = pa.unify_schemas([ABOUT_THE_ROW, *(example.schema for example in examples)])
+    _write(schema.empty_table(), folder / "columns.parquet")
+    files = ", ".join(literal(str(path)) for path in sorted(folder.iterdir()))
+    return f"read_parquet([{files}], union_by_name = true, hive_partitioning = false)"
+
+
+def _has_values(column: pa.Array | None) -> bool:
+    return column is not None and column.null_count < len(column)
+
+
+def _write(rows: pa.Table, path: Path) -> None:
+    texts = [column.name for column in rows.schema if column.type == pa.string()]
+    pq.write_table(rows, path, compression="none", use_dictionary=texts)
 
 
 def _typed_or_text(cells: pa.Array, meaning: Meaning, table: Table) -> pa.Array:
@@ -78,11 +86,16 @@ def _typed_or_text(cells: pa.Array, meaning: Meaning, table: Table) -> pa.Array:
     plain = _plain_values(text, meaning)
     if plain is not None:
         return plain
-    if not table.typed:
-        text = pc.utf8_trim(text, " \t\xa0")
-        if pc.starts_with(text, "'").true_count:  # as `export` guards a formula
-            text = pc.replace_substring_regex(text, f"^'({FORMULA})", r"\1")
-    return pc.if_else(pc.equal(text, ""), None, text)
+    encoded = text.dictionary_encode(null_encoding="encode")
+    spellings = encoded.dictionary if table.typed else _tidied(encoded.dictionary)
+    return pa.DictionaryArray.from_arrays(encoded.indices, pc.if_else(pc.equal(spellings, ""), None, spellings))
+
+
+def _tidied(text: pa.Array) -> pa.Array:
+    """Without spaces around it, or the apostrophe with which `export` guards a formula."""
+    trimmed = pc.utf8_trim(text, " \t\xa0")
+    is_guarded = pc.starts_with(trimmed, "'").true_count
+    return pc.replace_substring_regex(trimmed, f"^'({FORMULA})", r"\1") if is_guarded else trimmed
 
 
 def _plain_values(text: pa.Array, meaning: Meaning) -> pa.Array | None:
@@ -90,26 +103,38 @@ def _plain_values(text: pa.Array, meaning: Meaning) -> pa.Array | None:
         with suppress(pa.ArrowInvalid):
             text[:8].cast(kind)  # a cast is slow to fail
             values = text.cast(kind)
-            is_padded = pc.and_(pc.starts_with(text, "0"), pc.greater(pc.binary_length(text), 1))
-            if kind == INTEGER and (pc.ascii_is_decimal(text).false_count or is_padded.true_count):
-                return None
-            return None if kind == NUMBER and pc.is_finite(values).false_count else values
+            is_plain = _spelt_as_printed(text) if kind == INTEGER else kind == MOMENT or _are_finite(values)
+            return values if is_plain else None
     return None
 
 
+def _spelt_as_printed(ids: pa.Array) -> bool:
+    padded = pc.and_(pc.starts_with(ids, "0"), pc.greater(pc.binary_length(ids), 1))
+    return not pc.ascii_is_decimal(ids).false_count and not padded.true_count
+
+
+def _are_finite(numbers: pa.Array) -> bool:
+    return not pc.is_finite(numbers).false_count
+
+
 def _is_damaged(table: Table, cells: dict[str, pa.Array]) -> pa.Array | None:
-    marks = [pc.match_substring(column, UNREADABLE) for column in cells.values() if column.type == pa.string()]
+    marks = [_each(pc.match_substring, column, UNREADABLE) for column in cells.values() if column.type == TEXT]
     return reduce(pc.or_kleene, marks) if marks and table.encoding else None
 
 
 def _is_noise(table: Table, roles: dict[str, int], cells: dict[str, pa.Array], batch: Batch) -> pa.Array:
     """Blank rows, code fences, and the header again where files were joined end to end."""
-    noise = reduce(pc.and_, (column.is_null() for column in cells.values()))
+    noise = reduce(pc.and_, (_each(pc.is_null, column) for column in cells.values()))
     if batch.overflow is not None:
         noise = pc.and_not(noise, batch.overflow)
-    texts = {roles[role]: column for role, column in cells.items() if column.type == pa.string() and not table.typed}
-    if 0 in texts:
-        noise = pc.or_kleene(noise, pc.starts_with(texts[0], "```"))
+    texts = {roles[role]: column for role, column in cells.items() if column.type == TEXT and not table.typed}
+    if texts:
+        noise = pc.or_kleene(noise, _each(pc.starts_with, texts[min(texts)], "```"))
     if table.names and len(texts) == len(cells):
-        noise = pc.or_kleene(noise, reduce(pc.and_, (pc.equal(text, table.names[at]) for at, text in texts.items())))
+        are_names = (_each(pc.equal, text, table.names[at]) for at, text in texts.items())
+        noise = pc.or_kleene(noise, reduce(pc.and_, are_names))
     return noise.fill_null(False)
+
+
+def _each(test: Callable[..., pa.Array], cells: pa.Array, *arguments: str) -> pa.Array:
+    return test(cells.dictionary, *arguments).take(cells.indices) if cells.type == TEXT else test(cells, *arguments)

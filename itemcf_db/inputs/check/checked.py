@@ -91,7 +91,7 @@ class Checked:
 
         def releasing() -> Iterator[pa.RecordBatch]:
             for batch in ordered:
-                for path in folder.glob("staged-*"):  # a sort gives its first row only when it has read the last
+                for path in folder.glob("staged-*/*"):  # a sort gives its first row only when it has read the last
                     path.unlink()
                 yield batch
             engine.close()

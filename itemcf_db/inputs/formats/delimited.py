@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from itemcf_db.inputs.formats.text import Chunks
+from itemcf_db.inputs.formats.text import MAX_LINE, Chunks
 from itemcf_db.inputs.guess.columns import Wanted
 from itemcf_db.inputs.guess.header import HEADER_WITHIN, find_layout, trimmed
 from itemcf_db.inputs.table import SAMPLE_ROWS, Batch, Batches, Table, batches_of_rows
@@ -22,7 +22,7 @@ STAND_IN = "\x1e"  # for ::, since parsers take one character
 
 
 def table_of_lines(label: str, first_chunk: str, chunks: Chunks, wanted: Wanted) -> Table:
-    lines = _lines(first_chunk)
+    lines = _lines(first_chunk[: MAX_LINE + 1])
     separator = _find_separator(lines[:SAMPLE_ROWS], wanted)
     head = islice(_rows(1, lines, separator), SAMPLE_ROWS)
     names, sample, width, first_line = find_layout(label, head, wanted)
@@ -51,7 +51,7 @@ def split(chunks: Chunks, separator: str, width: int, places: Sequence[int]) -> 
 
 
 def _lines(chunk: str) -> list[str]:
-    return re.findall(".*\n", chunk)
+    return [line + "\n" for line in chunk.split("\n")[:-1]]
 
 
 def _find_separator(lines: list[str], wanted: Wanted) -> str:

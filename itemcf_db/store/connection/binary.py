@@ -36,7 +36,7 @@ PACK = {
 FLOAT4_OID, INT4_OID, TEXT_OID = 700, 23, 25
 
 Column: TypeAlias = Array | pa.Array
-"""NumPy numbers, or an Arrow array of fields."""
+"""NumPy numbers, Arrow text with no NULL, or an Arrow array of fields."""
 
 
 def fields(values: Any) -> pa.Array:
@@ -54,7 +54,7 @@ def as_column(values: Array | pa.Array) -> Column:
     """The form of `values` that `copy_in` sends soonest."""
     if isinstance(values, np.ndarray) or (pa.types.is_primitive(values.type) and not values.null_count):
         return np.asarray(values)
-    return fields(values)
+    return values if values.type == pa.string() and not values.null_count else fields(values)
 
 
 def array_fields(elements: pa.Array, starts: Array, element_oid: int) -> pa.Array:
@@ -138,6 +138,9 @@ def _rows(columns: Sequence[Column]) -> memoryview:
     for values in columns:
         if isinstance(values, np.ndarray):
             numbers += [values.dtype.itemsize, values]
+        elif values.type == pa.string():
+            parts += [_records(*numbers, pc.binary_length(values).to_numpy()), values.cast(pa.large_binary())]
+            numbers = []
         else:
             parts += [_records(*numbers), values] if numbers else [values]
             numbers = []
