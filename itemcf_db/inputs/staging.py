@@ -1,8 +1,10 @@
 """Writes a table's values to files that DuckDB can check and sort in bounded memory."""
 
 import tempfile
+from collections import deque
 from collections.abc import Callable
-from contextlib import closing, suppress
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import reduce
 from pathlib import Path
@@ -19,6 +21,7 @@ from itemcf_db.safe_text import FORMULA
 
 INTEGER, NUMBER, MOMENT = pa.int64(), pa.float64(), pa.timestamp("us")
 TEXT = pa.dictionary(pa.int32(), pa.string())  # so that each spelling is worked out once
+WRITERS = 2  # threads
 ABOUT_THE_ROW = pa.schema({"line": INTEGER, "overflow": pa.bool_(), "damaged": pa.bool_()})
 
 
@@ -37,25 +40,36 @@ class Meaning:
         query = "spellings"
         for name, step in self.steps.items():  # a subquery each, or DuckDB would work out a step wherever it is used
             query = f'(SELECT *, {step} AS "{name}" FROM {query})'
-        engine.register("spellings", pa.table({"cell": cells.dictionary}))
         kept = [name for name in self.steps if not name.startswith("_")]
-        values = engine.sql(f"SELECT {', '.join(kept)} FROM {query}").to_arrow_table()
+        with engine.cursor() as cursor:
+            cursor.register("spellings", pa.table({"cell": cells.dictionary}))
+            values = cursor.sql(f"SELECT {', '.join(kept)} FROM {query}").to_arrow_table()
         return {name: values[name].take(cells.indices) for name in kept}
 
 
 def stage(space: Workspace, table: Table, roles: dict[str, int], meanings: dict[str, Meaning]) -> str:
     """Returns SQL for the staged rows. Each batch is a file with the columns that it needs, and the others are NULL."""
     folder = Path(tempfile.mkdtemp(prefix="staged-", dir=space.folder))
-    with closing(table.read(sorted(roles.values()))) as batches:
-        for number, batch in enumerate(batch for batch in batches if len(batch.lines)):
-            cells = {role: _typed_or_text(batch.columns[at], meanings[role], table) for role, at in roles.items()}
-            columns = {"line": batch.lines, "overflow": batch.overflow, "damaged": _is_damaged(table, cells)}
-            for role, column in cells.items():
-                name = meanings[role].typed.get(column.type)
-                columns |= {name: column} if name else meanings[role].of_text(space.engine, column)
-            rows = pa.table({name: column for name, column in columns.items() if _has_values(column)})
-            noise = _is_noise(table, roles, cells, batch)
-            _write(rows.filter(pc.invert(noise)) if noise.true_count else rows, folder / f"{number}.parquet")
+
+    def write(number: int, batch: Batch) -> None:
+        cells = {role: _typed_or_text(batch.columns[at], meanings[role], table) for role, at in roles.items()}
+        columns = {"line": batch.lines, "overflow": batch.overflow, "damaged": _is_damaged(table, cells)}
+        for role, column in cells.items():
+            name = meanings[role].typed.get(column.type)
+            columns |= {name: column} if name else meanings[role].of_text(space.engine, column)
+        rows = pa.table({name: column for name, column in columns.items() if _has_values(column)})
+        noise = _is_noise(table, roles, cells, batch)
+        _write(rows.filter(pc.invert(noise)) if noise.true_count else rows, folder / f"{number}.parquet")
+
+    # The source is read in this thread, since a database cursor may be tied to it.
+    with ThreadPoolExecutor(WRITERS) as writers:
+        writing: deque[Future[None]] = deque()
+        for number, batch in enumerate(batch for batch in table.read(sorted(roles.values())) if len(batch.lines)):
+            writing.append(writers.submit(write, number, batch))
+            if len(writing) > WRITERS:
+                writing.popleft().result()
+        for unfinished in writing:
+            unfinished.result()
     examples = [pa.table(meaning.of_text(space.engine, pa.array([], TEXT))) for meaning in meanings.values()]
     schema = pa.unify_schemas([ABOUT_THE_ROW, *(example.schema for example in examples)])
     _write(schema.empty_table(), folder / "columns.parquet")

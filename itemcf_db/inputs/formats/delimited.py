@@ -15,7 +15,6 @@ from itemcf_db.inputs.formats.text import MAX_LINE, Chunks
 from itemcf_db.inputs.guess.columns import Wanted
 from itemcf_db.inputs.guess.header import HEADER_WITHIN, find_layout, trimmed
 from itemcf_db.inputs.table import SAMPLE_ROWS, Batch, Batches, Table, batches_of_rows
-from itemcf_db.lookahead import one_ahead
 
 SEPARATORS = ("::", "\t", ";", "|", ",", " ")
 STAND_IN = "\x1e"  # for ::, since parsers take one character
@@ -28,7 +27,7 @@ def table_of_lines(label: str, first_chunk: str, chunks: Chunks, wanted: Wanted)
     names, sample, width, first_line = find_layout(label, head, wanted)
 
     def read(places: Sequence[int]) -> Batches:
-        for batch in one_ahead(split(chunks, separator, width, places)):
+        for batch in split(chunks, separator, width, places):
             start = int(np.searchsorted(batch.lines, first_line))
             columns = {at: column[start:] for at, column in batch.columns.items()}
             yield Batch(batch.lines[start:], columns, batch.overflow and batch.overflow[start:])
