@@ -12,7 +12,7 @@ from itemcf_db.cli.made_up import made_up_films
 def warm_up() -> None:
     """Imports and compiled kernels, which the peers' times leave out too."""
     with fresh("warm") as small:
-        small.load([row | {"time": 10**9 + number} for number, row in enumerate(made_up_films()[0])])
+        small.load(made_up_films()[0])
         small.load_items(made_up_films()[1])
         small.build()
         small.refresh()

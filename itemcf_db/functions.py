@@ -32,9 +32,11 @@ class SqlFunction:
 
     def __call__(self, **given: Any) -> TableValuedAlias:
         """A call to select from. Arguments and columns go by name, so a newer schema may add to either."""
+        return self.call(**given).table_valued(*(column(name, kind) for name, kind in self.columns.items()))
+
+    def call(self, **given: Any) -> Function[Any]:
         named = [literal_column(name).op("=>")(cast(value, self.arguments[name])) for name, value in given.items()]
-        columns = [column(name, kind) for name, kind in self.columns.items()]
-        return _Call(self.name, *named, packagenames=(self.schema,)).table_valued(*columns, name=self.name)
+        return _Call(self.name, *named, packagenames=(self.schema,), type_=self.columns.get(self.name))
 
 
 class Functions:

@@ -1,63 +1,38 @@
-"""The public API: short methods that check their arguments and delegate."""
+"""The jobs, beside the answers of `Client`: short methods that check their arguments and delegate."""
 
-import dataclasses
 import threading
-from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
-from functools import wraps
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
-
-from sqlalchemy import Executable
+from typing import Any, Self, Unpack
 
 from itemcf_db import arguments, evaluation, jobs
-from itemcf_db.arguments import FilledFilters, Filters, ItemFilters, UserFilters
+from itemcf_db.arguments import UserFilters
+from itemcf_db.client import Client, IdTypes
 from itemcf_db.errors import ItemCFError
-from itemcf_db.functions import SqlFunction
-from itemcf_db.ids import DEFAULT_KIND, ID_TYPES, Id, IdType, to_id, to_ids
-from itemcf_db.inputs.guess.columns import Choice, Wanted
+from itemcf_db.ids import ID_TYPES, Id, IdType, to_ids
+from itemcf_db.inputs.guess.columns import Choice
 from itemcf_db.jobs import setup
 from itemcf_db.progress import Progress, silent
 from itemcf_db.results import (
-    AudienceMember,
     Build,
-    Cluster,
-    Contribution,
+    Comparison,
     Evaluation,
-    FoundItem,
     Load,
-    Prediction,
-    Recommendation,
-    SimilarItem,
     Status,
     Sync,
     Tuning,
 )
-from itemcf_db.store import batches, status
+from itemcf_db.store import status
 from itemcf_db.store.connection.database import Database
 from itemcf_db.store.connection.pool import Target
+from itemcf_db.store.model import history
 from itemcf_db.store.schema import grants
 from itemcf_db.store.schema.shape import Shape, refuse_outdated
-
-P = ParamSpec("P")
-R = TypeVar("R")
+from itemcf_db.tabular import Rows
 
 
-def _rechecking(method: Callable[Concatenate["Recommender", P], R]) -> Callable[Concatenate["Recommender", P], R]:
-    """The id types are remembered between calls. After an error they are read again: the schema may be new."""
-
-    @wraps(method)
-    def call(self: "Recommender", /, *args: P.args, **kwargs: P.kwargs) -> R:
-        try:
-            return method(self, *args, **kwargs)
-        except ItemCFError:
-            self._known_shape = None
-            raise
-
-    return call
-
-
-class Recommender:
+class Recommender(Client):
     """One recommender, which is one schema. Thread-safe, and it outlives server restarts and forks.
 
     With no `url`, ITEMCF_DATABASE_URL is used, or else a private PostgreSQL that starts on first use.
@@ -65,9 +40,8 @@ class Recommender:
 
     def __init__(self, url: Target = None, schema: str | None = None, *, progress: Progress = silent) -> None:
         self._database = Database(url, schema)
-        self._functions = self._database.functions
+        super().__init__(self._database)
         self._progress = progress
-        self._known_shape: Shape | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -78,10 +52,6 @@ class Recommender:
     def close(self) -> None:
         self._database.close()
 
-    @property
-    def schema(self) -> str:
-        return self._database.schema
-
     # Setting up
 
     def init(
@@ -91,7 +61,7 @@ class Recommender:
         if not {user_type, item_type} <= {None, *ID_TYPES}:
             raise ItemCFError(f"An id type must be one of {', '.join(ID_TYPES)}.")
         ends = None if scale is None else arguments.scale(scale)
-        self._known_shape = None
+        self._memory.types = None
         setup.init(self._database, user_type=user_type, item_type=item_type, scale=ends)
 
     def grant(self, role: str, *, read: bool = True, write: bool = False) -> None:
@@ -103,7 +73,7 @@ class Recommender:
 
     def drop(self) -> list[str]:
         """Delete the recommender and its ratings. Returns your own tables in the schema, which are kept."""
-        self._known_shape = None
+        self._memory.types = None
         kept = setup.drop(self._database)
         self.close()  # prepared statements name types that are gone
         return kept
@@ -217,60 +187,25 @@ class Recommender:
 
     def export(self, what: str, path: str | Path) -> int:
         """Write the ratings, events, items or a part of the model as CSV or Parquet. Returns the row count."""
-        return jobs.export.export(self._database, self._fresh_shape(), what, path)
-
-    @_rechecking
-    def rate(self, user_id: Id, item_id: Id, rating: float = 1, rated_at: datetime | None = None) -> None:
-        """Add or replace a rating. It counts for that user at once. A time with no zone is UTC."""
-        time = None if rated_at is None else arguments.moment(rated_at, "rated_at")
-        value = arguments.number(rating, f"rating by user {user_id!r} of item {item_id!r}")
-        row = {"user": self._user(user_id), "item": self._item(item_id), "value": value, "time": time}
-        self._database.fetch(self._database.writes.rate, row)
-
-    @_rechecking
-    def record(
-        self,
-        user_id: Id | None,
-        item_id: Id,
-        kind: str = DEFAULT_KIND,
-        amount: float = 1,
-        happened_at: datetime | None = None,
-        basket: Id | None = None,
-    ) -> None:
-        """Add one event. It counts for that user at once. A guest has no user, and needs a basket."""
-        if user_id is None and basket is None:
-            raise ItemCFError("An event needs a user or, for a guest, a basket.")
-        row = {
-            "user": None if user_id is None else self._user(user_id),
-            "item": self._item(item_id),
-            "what": arguments.kind(kind),
-            "value": arguments.number(amount, "amount"),
-            "time": None if happened_at is None else arguments.moment(happened_at, "happened_at"),
-            "basket": None if basket is None else to_id(basket, "text", "basket"),
-        }
-        self._database.fetch_once(self._database.writes.record, row)
-
-    @_rechecking
-    def unrate(self, user_id: Id, item_id: Id) -> bool:
-        """Returns whether there was such a rating."""
-        pair = {"user": self._user(user_id), "item": self._item(item_id)}
-        return bool(self._database.fetch(self._database.writes.unrate, pair))
-
-    @_rechecking
-    def forget_user(self, user_id: Id) -> int:
-        """Delete a user's events and ratings, and return how many ratings. A refresh removes their influence."""
-        ((removed,),) = self._database.fetch(self._database.writes.forget_user, {"user": self._user(user_id)})
-        return int(removed)
+        return jobs.export.export(self._database, self._shape_for_answers(), what, path)
 
     # The model
 
-    def build(self, *, threads: int | None = None, scheduler: str | None = None, **settings: Any) -> Build:
-        """Fit and publish a model. With no settings, the last build's are used again."""
+    def build(
+        self, *, like: int | None = None, threads: int | None = None, scheduler: str | None = None, **settings: Any
+    ) -> Build:
+        """Fit and publish a model. With no settings, the last build's are used again. With `like`, that build's."""
         threads = None if threads is None else arguments.count(threads, "threads", least=1)
         options = jobs.run.RunOptions(progress=self._progress, threads=threads, scheduler=scheduler)
         jobs.build.check_settings(settings)
         self._shape_for_job()
-        return jobs.build.build(self._database, settings, options)
+        return jobs.build.build(self._database, settings if like is None else settings | {"like": like}, options)
+
+    def builds(self, n: int = 20) -> Rows[Build]:
+        """The latest builds that brought other settings, newest first. `build(like=...)` goes back to one."""
+        self._shape_for_job()
+        with self._database.session() as session:
+            return Rows(history.changes_of_settings(session, arguments.count(n, "n")), Build)
 
     def refresh(self, *, auto_build: bool = True) -> Build:
         """Recompute what changes have made stale. `auto_build` allows a full build where that is cheaper."""
@@ -284,76 +219,13 @@ class Recommender:
             raise ItemCFError("poll must be above 0 seconds, and batch 0 or more.")
         jobs.worker.work(self._database, stop or threading.Event(), poll=poll, batch=batch)
 
-    def status(self) -> Status:
+    def status(self, *, stale_after: float = 3600) -> Status:
+        """The model is stale, which is a problem, once a change has waited for `stale_after` seconds."""
         shape = setup.for_answers(self._database)
         if shape is None:
-            return Status(self.schema, problems=[self._missing])
+            return Status(self.schema, problems=[self._missing], failing=["schema"])
         refuse_outdated(self.schema, shape)
-        return status.read_status(self._database, shape)
-
-    # Answers
-
-    @_rechecking
-    def predict(self, user_id: Id, item_id: Id) -> Prediction:
-        (row,) = self._database.fetch(self._database.answers.predict, self._pair(user_id, item_id))
-        return Prediction(*row)
-
-    def predict_many(self, pairs: Any) -> Any:
-        """A frame gains `prediction` and `source`. A list of pairs gives a list, and a path an Arrow table."""
-        return jobs.pairs.predict_many(self._database, self._fresh_shape(), pairs)
-
-    @_rechecking
-    def recommend(self, user_id: Id, n: int = 10, **filters: Unpack[UserFilters]) -> list[Recommendation]:
-        given = {"user_id": self._user(user_id)} | self._list_arguments(n, filters)
-        return self._ask(self._functions.recommend, given, Recommendation)
-
-    @_rechecking
-    def recommend_many(
-        self, user_ids: Iterable[Id], n: int = 10, **filters: Unpack[UserFilters]
-    ) -> dict[Id, list[Recommendation]]:
-        users = to_ids(user_ids, self._shape.user_type, "user")
-        return batches.recommend_many(self._database, users, self._list_arguments(n, filters))
-
-    @_rechecking
-    def recommend_for(
-        self,
-        basket: Mapping[Any, float | None] | Iterable[Id],
-        n: int = 10,
-        *,
-        in_order: bool = False,
-        **filters: Unpack[Filters],
-    ) -> list[Recommendation]:
-        """A list for some items, with or without their ratings. With `in_order` they are a session, oldest first."""
-        if hasattr(basket, "iloc") and not Wanted.items().recognised([str(getattr(basket, "name", ""))]):
-            raise ItemCFError("A pandas Series could hold items or their ratings. Pass its .tolist() or .to_dict().")
-        given: dict[str, Any] = {"item_ids": to_ids(basket, self._shape.item_type, "item")}
-        if in_order:
-            if isinstance(basket, Set):
-                raise ItemCFError("A set has no order. With in_order, pass a list of items, oldest first.")
-            given["in_order"] = True
-        if isinstance(basket, Mapping):
-            given["ratings"] = [
-                None if value is None else arguments.number(value, "rating") for value in basket.values()
-            ]
-        given |= arguments.for_list(n, filters, self._shape.item_type, known=Filters)
-        return self._ask(self._functions.recommend_for, given, Recommendation)
-
-    @_rechecking
-    def bought_together(
-        self, item_ids: Iterable[Id], n: int = 10, **filters: Unpack[FilledFilters]
-    ) -> list[Recommendation]:
-        """What is often in one basket with these items."""
-        item_type = self._shape.item_type
-        given = {"item_ids": to_ids(item_ids, item_type, "item")} | arguments.for_list(
-            n, filters, item_type, known=FilledFilters
-        )
-        return self._ask(self._functions.bought_together, given, Recommendation)
-
-    @_rechecking
-    def trending(self, n: int = 10, **filters: Unpack[ItemFilters]) -> list[Recommendation]:
-        """What is popular now. The score is the item's share of the recent likes."""
-        given = arguments.for_list(n, filters, self._shape.item_type, known=ItemFilters)
-        return self._ask(self._functions.trending, given, Recommendation)
+        return status.read_status(self._database, shape, arguments.number(stale_after, "stale_after"))
 
     def recommend_all(
         self,
@@ -362,58 +234,30 @@ class Recommender:
         table: str | None = None,
         output: str | Path | None = None,
         replace: bool = False,
+        append: bool = False,
+        sent: Any = None,
+        sent_table: str | None = None,
         user_ids: Iterable[Id] | None = None,
         connections: int = 2,
         **filters: Unpack[UserFilters],
     ) -> int:
-        """Write every user's list to a table or a file. Returns the number of rows."""
-        shape = self._fresh_shape()
+        """Write every user's list to a table or a file. Returns the number of rows.
+
+        Nobody gets an item that stands beside their id in `sent` (a file, a frame or pairs) or in `sent_table`.
+        """
+        shape = self._shape_for_answers()
         campaign = jobs.export.Campaign(
             user_ids=None if user_ids is None else to_ids(user_ids, shape.user_type, "user"),
             arguments=self._list_arguments(n, filters),
             table=table,
             output=output,
             replace=replace,
+            append=append,
+            sent=sent,
+            sent_table=sent_table,
             connections=arguments.count(connections, "connections", least=1),
         )
         return jobs.export.recommend_all(self._database, shape, campaign, self._progress)
-
-    @_rechecking
-    def similar_items(self, item_id: Id, n: int = 10, **filters: Unpack[ItemFilters]) -> list[SimilarItem]:
-        given = {"item_id": self._item(item_id)} | arguments.for_list(
-            n, filters, self._shape.item_type, known=ItemFilters
-        )
-        found = self._ask(self._functions.similar_items, given, SimilarItem)
-        return [row if row.support else dataclasses.replace(row, source="content") for row in found]
-
-    @_rechecking
-    def audience(self, item_id: Id, n: int = 10) -> list[AudienceMember]:
-        """The users to tell about an item: those for whom `recommend` scores it highest."""
-        given = {"item_id": self._item(item_id), "n": arguments.count(n, "n")}
-        return [AudienceMember(*row) for row in self._fetch(self._database.answers.audience, given)]
-
-    @_rechecking
-    def find_items(self, text: str, n: int = 10) -> list[FoundItem]:
-        """The item with this id, and then those whose titles hold all of these words."""
-        given = {"text": str(text).replace("\0", ""), "n": arguments.count(n, "n")}
-        return [FoundItem(*row) for row in self._fetch(self._database.answers.find_items, given)]
-
-    @_rechecking
-    def clusters(self) -> list[Cluster]:
-        return [Cluster(*row) for row in self._fetch(self._database.answers.clusters)]
-
-    @_rechecking
-    def tags(self) -> dict[str, int]:
-        """Each tag with its number of items, the commonest first."""
-        return dict(self._fetch(self._database.answers.tags))
-
-    @_rechecking
-    def explain_prediction(self, user_id: Id, item_id: Id) -> list[Contribution]:
-        return self._ask(self._functions.explain_prediction, self._pair(user_id, item_id), Contribution)
-
-    @_rechecking
-    def explain_recommendation(self, user_id: Id, item_id: Id) -> list[Contribution]:
-        return self._ask(self._functions.explain_recommendation, self._pair(user_id, item_id), Contribution)
 
     # How good it is
 
@@ -447,6 +291,11 @@ class Recommender:
         )
         return evaluation.evaluate.evaluate(self._database, self._shape_for_job(), plan, settings, self._progress)
 
+    def compare(self, candidates: Mapping[str, Mapping[str, Any]], **options: Any) -> Comparison:
+        """Score several named sets of settings on one split, each against the first. The options are `evaluate`'s."""
+        plan = evaluation.splits.Plan.of(options)
+        return evaluation.compare.compare(self._database, self._shape_for_job(), plan, candidates, self._progress)
+
     def tune(
         self,
         metric: str = "ndcg",
@@ -469,49 +318,22 @@ class Recommender:
         """Write one HTML file about the data, the model's accuracy and its clusters."""
         return evaluation.report.write_report(self._database, self._shape_for_job(), Path(path), cutoff, self._progress)
 
-    def _ask(self, function: SqlFunction, given: dict[str, Any], result: Callable[..., R]) -> list[R]:
-        statement = self._database.answers.titled(function, tuple(given))
-        return [result(*row) for row in self._database.fetch(statement, given)]
-
-    def _fetch(self, statement: Executable, given: dict[str, Any] | None = None) -> Sequence[Any]:
-        _ = self._shape  # which says so if there is no recommender
-        return self._database.fetch(statement, given)
-
     def _loader(self, **options: Any) -> "jobs.load.Loader":
-        self._known_shape = None
+        self._memory.types = None
         return jobs.load.Loader(self._database, self._progress, jobs.load.LoadOptions(**options))
 
-    @property
-    def _shape(self) -> Shape:
-        return self._known_shape or self._fresh_shape()
+    def _read_types(self) -> IdTypes:
+        """On connections of our own, the owner's first call may upgrade the schema too."""
+        return IdTypes(**self._shape_for_answers().id_types)
 
-    def _fresh_shape(self) -> Shape:
+    def _shape_for_answers(self) -> Shape:
         return self._remember(setup.for_answers(self._database))
 
     def _shape_for_job(self) -> Shape:
         return self._remember(setup.for_jobs(self._database))
 
     def _remember(self, shape: Shape | None) -> Shape:
-        self._known_shape = shape
+        self._memory.types = IdTypes(**shape.id_types) if shape else None
         if shape is None:
             raise ItemCFError(self._missing)
         return shape
-
-    @property
-    def _missing(self) -> str:
-        return (
-            f"There is no recommender in schema {self.schema!r} yet. "
-            "Load ratings with `itemcf load FILE` and then run `itemcf build`, or check --schema."
-        )
-
-    def _user(self, value: Id) -> Id:
-        return to_id(value, self._shape.user_type, "user")
-
-    def _item(self, value: Id) -> Id:
-        return to_id(value, self._shape.item_type, "item")
-
-    def _pair(self, user_id: Id, item_id: Id) -> dict[str, Any]:
-        return {"user_id": self._user(user_id), "item_id": self._item(item_id)}
-
-    def _list_arguments(self, n: int, filters: UserFilters) -> dict[str, Any]:
-        return arguments.for_list(n, filters, self._shape.item_type, known=UserFilters)

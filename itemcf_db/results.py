@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from itemcf_db.ids import Id
+from itemcf_db.tabular import Rows, Tabular, columns_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +22,14 @@ class Recommendation:
     score: float
     source: str
     title: str | None
+
+
+class Lists(Tabular, dict[Id, Rows[Recommendation]]):
+    """Each user's list."""
+
+    def to_columns(self) -> dict[str, list[Any]]:
+        users = [user for user, rows in self.items() for _ in rows]
+        return {"user_id": users} | columns_of([row for rows in self.values() for row in rows], Recommendation)
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,6 +121,8 @@ class Build:
     seconds: dict[str, float]
     blend: dict[str, float] | None = None
     """How lists weigh taste, next steps and trends. None for a build by the first release."""
+    requested: dict[str, Any] | None = None
+    """The settings as they were given, where they differ from those of the run before."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -138,6 +149,9 @@ class Status:
     problems: list[str] = field(default_factory=list)
     """Sentences, each with its way out. Empty when all is well."""
     following_items: str | None = None
+    failing: list[str] = field(default_factory=list)
+    """For a monitor, what the problems are with: `schema`, `model`, `worker`, `source`, `scale` or `kinds`."""
+    worker_seen_at: datetime | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -151,7 +165,7 @@ class Sync:
 
 
 @dataclass(frozen=True, slots=True)
-class Evaluation:
+class Evaluation(Tabular):
     """Rating metrics are None for implicit feedback, and list metrics for n=0. See docs/evaluation.md."""
 
     rmse: float | None
@@ -189,9 +203,54 @@ class Evaluation:
         }
         return f"Tested on {chosen[self.split]}." + ("" if self.settings["use_time"] else " Lists ignored time.")
 
+    def to_columns(self) -> dict[str, list[Any]]:
+        """A row for each metric: the model with its interval, and the baselines."""
+        names = [*self.intervals, "coverage"] if self.n else list(self.intervals)
+        intervals = [self.intervals.get(name, (None, None)) for name in names]
+        return {
+            "metric": names,
+            "model": [getattr(self, name) for name in names],
+            "low_95": [low for low, _ in intervals],
+            "high_95": [high for _, high in intervals],
+        } | {who: [scores.get(name) for name in names] for who, scores in self.baselines.items()}
+
+    def _notes(self) -> list[str]:
+        return [self.method, *self.warnings]
+
 
 @dataclass(frozen=True, slots=True)
-class Tuning:
+class Difference:
+    """One metric of one set of settings or baseline, against the first set. For that one the last four are None."""
+
+    metric: str
+    name: str
+    value: float
+    difference: float | None = None
+    low_95: float | None = None
+    high_95: float | None = None
+    verdict: str | None = None
+    """`better` or `worse` where the interval leaves out 0, `same` where it is 0, and else `unclear`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison(Tabular):
+    rows: list[Difference]
+    evaluations: dict[str, Evaluation]
+
+    @property
+    def method(self) -> str:
+        name, first = next(iter(self.evaluations.items()))
+        return f"{first.method} Differences are from {name!r}, on the same users."
+
+    def to_columns(self) -> dict[str, list[Any]]:
+        return columns_of(self.rows, Difference)
+
+    def _notes(self) -> list[str]:
+        return [self.method]
+
+
+@dataclass(frozen=True, slots=True)
+class Tuning(Tabular):
     metric: str
     settings: dict[str, Any]
     """Keywords for `build`."""
@@ -207,3 +266,12 @@ class Tuning:
     """The same metric, on the same rows."""
     warnings: list[str] = field(default_factory=list)
     """A sentence for each baseline that beats the winner."""
+
+    def to_columns(self) -> dict[str, list[Any]]:
+        """A row for each trial."""
+        names = dict.fromkeys(name for trial in self.trials for name in trial)
+        return {name: [trial.get(name) for trial in self.trials] for name in names}
+
+    def _notes(self) -> list[str]:
+        scores = f"{self.score:.4f} with {self.settings}, and {self.default_score:.4f} with the starting settings"
+        return [f"On unseen ratings, {self.metric} is {scores}.", *self.warnings]

@@ -196,9 +196,10 @@ class Tables:
             *_required(kind=Text, finished_at=TIME, settings=JSONB, seconds=JSONB),
             *_required(ratings=BigInteger, users=BigInteger, items=BigInteger),
             *_required(changes=BigInteger, recomputed_items=BigInteger),
-            *_optional(reason=Text, blend=JSONB),
+            *_optional(reason=Text, blend=JSONB, requested=JSONB(none_as_null=True)),
         )
         self.last_failure = table("last_failure", _only_row(), *_required(failed_at=TIME, message=Text))
+        self.heartbeat = table("heartbeat", _only_row(), *_required(seen_at=TIME))
 
         # Following
         self.followed = table(

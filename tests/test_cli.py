@@ -121,6 +121,9 @@ def test_the_demo_keeps_to_its_own_schema(itemcf, rec):
     rec.load(taste_ratings())
     shown = itemcf("demo")
     assert all(words in shown for words in ("made up", "because they like", "itemcf load ratings.csv"))
+    trending, new, again = (shown.split(title)[1] for title in ("Trending now", "nobody has rated", "every week"))
+    assert all((int(line.split()[1]) - 1) % 16 >= 12 for line in trending.splitlines()[3:6])  # the last four months'
+    assert "Planet Nine" in new.split("Whom")[0] and " again " in again
     assert "would replace" in itemcf(f"demo --schema {rec.schema}", status=1)
     assert rec.status().ratings == 720
 
@@ -167,3 +170,15 @@ def test_items_go_by_their_titles_and_unknown_ones_are_named(itemcf, live):
         "trending --tags cartoons": "No item has the tag 'cartoons'. Some tags are: Cartoon.",
     }.items():
         assert words in itemcf(line, status=1)
+
+
+def test_comparing_going_back_and_monitoring(itemcf, live):
+    rows = itemcf("compare ridge=5,centering=none like=1 --json")
+    assert {row["name"]: row["verdict"] for row in rows if row["metric"] == "rmse"}["like=1"] == "same"
+    assert "SETTING=VALUE" in itemcf("compare ridge", status=2)
+    assert "This is build 2" in itemcf("build --ridge 5 --no-use-time")
+    assert [row["settings"] for row in itemcf("builds --json")] == ["--ridge 5.0 --no-use-time", "--preset tuned"]
+    assert itemcf("build --like 1 --json")["settings"]["ridge"] == 30
+    assert itemcf("recommend - --json") == [asdict(row) for row in live.recommend(None)]
+    itemcf("rate 1 1 1700000000")
+    assert itemcf("status --check --stale-after 0 --json", status=1)["failing"] == ["scale", "model"]

@@ -86,7 +86,9 @@ def test_the_triggers_are_removed(rec, sql, follow, leave):
     assert (sql(triggers), rec.status().ratings) == ([(0,)], leave == "unfollow")
 
 
-def test_what_cannot_be_followed(rec, follow):
+def test_what_cannot_be_followed(rec, follow, sql):
+    follow(time="note")  # while it is empty, any text may turn out to be times
+    sql("""INSERT INTO "Orders" ("Who", sku, stars, note) VALUES (1, 'a', 1, 'gift')""")
     follow()
     for table, columns in (("nowhere", COLUMNS), (f"{rec.schema}.ratings", COLUMNS)):
         with pytest.raises(ItemCFError, match="no table"):

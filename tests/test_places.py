@@ -139,7 +139,7 @@ def test_what_is_no_engine_is_named_with_the_way_out(url):
     engine = sqlalchemy.create_engine(engine_url(url))
     with engine.connect() as connection:
         for given in (Session(engine), connection, create_async_engine(engine_url(url))):
-            with pytest.raises(ItemCFError, match=f"not a.? {type(given).__name__}.*Pass"):
+            with pytest.raises(ItemCFError, match=f"not a.? {type(given).__name__}.*using.*AsyncRecommender"):
                 Recommender(given)
     with pytest.raises(ItemCFError, match="PostgreSQL engine"):
         Recommender(sqlalchemy.create_engine("sqlite://"))

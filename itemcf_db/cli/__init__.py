@@ -14,7 +14,7 @@ from itemcf_db.safe_text import for_terminal
 MODULES = {
     "demo": "demo",
     "data": "init load load-items follow follow-items sync rate record unrate forget export",
-    "model": "build refresh worker evaluate tune report",
+    "model": "build builds refresh worker evaluate compare tune report",
     "answers": "predict recommend bought-together trending similar audience find-items clusters explain",
     "admin": "status grant sql db drop",
 }

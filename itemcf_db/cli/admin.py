@@ -15,9 +15,10 @@ from itemcf_db.store.connection.database import Database
 
 @command()
 @click.option("--check", is_flag=True, help="Exit with status 1 if there is any problem.")
-def status(recommender: Recommender, out: Output, check: bool) -> None:
+@click.option("--stale-after", type=float, default=3600, show_default=True, help="Seconds that a change may wait.")
+def status(recommender: Recommender, out: Output, check: bool, stale_after: float) -> None:
     """Show the counts, the pending changes, the served model and any problems."""
-    now = recommender.status()
+    now = recommender.status(stale_after=stale_after)
     out.record(now, *(_summary(now) if now.user_type else []), *(f"Problem   {problem}" for problem in now.problems))
     if check and now.problems:
         sys.exit(1)
@@ -37,6 +38,7 @@ def _summary(now: Status) -> list[str]:
         f"Scale     {now.scale[0]:g} to {now.scale[1]:g}" if now.scale else "",
         f"Model     {model}",
         f"Pending   {pending}{age}",
+        f"Worker    last seen at {now.worker_seen_at:%Y-%m-%d %H:%M:%S %Z}" if now.worker_seen_at else "",
         f"Deferred  {now.deferred_changes:,} changes to much-rated items" if now.deferred_changes else "",
         f"Follows   {now.following}, with {now.unusable_rows:,} unusable rows" if now.following else "",
         f"Follows   {now.following_items}, for items" if now.following_items else "",

@@ -54,6 +54,9 @@ def predict(recommender: Recommender, out: Output, user: str | None, item: str |
 @click.option("--table", help="Write the lists to this table.")
 @click.option("--output", metavar="FILE", help="Write the lists to this .csv or .parquet file.")
 @click.option("--replace", is_flag=True, help="Replace the rows of an existing --table.")
+@click.option("--append", is_flag=True, help="Add to the rows of an existing --table.")
+@click.option("--sent", metavar="FILE", help="Leave out these pairs of user and item, as in an earlier --output.")
+@click.option("--sent-table", metavar="TABLE", help="Leave out its pairs of user_id and item_id.")
 @click.option("--connections", type=int, default=2, show_default=True, help="For --table and --output.")
 @click.option("--fill/--no-fill", default=True, help="Fill a short list from popular items.")
 @click.option("--rank-by", type=click.Choice(["relevance", "rating"]), default="relevance")
@@ -63,10 +66,12 @@ def predict(recommender: Recommender, out: Output, user: str | None, item: str |
 def recommend(
     recommender: Recommender, out: Output, *, users: tuple[str, ...], basket: tuple[str, ...], n: int, **flags: Any
 ) -> None:
-    """List the best items for USERS, for a basket, or for everyone."""
+    """List the best items for USERS (- is a guest), for a basket, or for everyone."""
     everyone, in_order = flags.pop("everyone"), flags.pop("in_order")
-    target = {name: flags.pop(name) for name in ("table", "output", "replace", "connections")}
-    is_written, filters = bool(target["table"] or target["output"]), given(flags)
+    target = {
+        name: flags.pop(name) for name in ("table", "output", "replace", "append", "sent", "sent_table", "connections")
+    }
+    is_written, filters = any(target[name] for name in ("table", "output", "sent", "sent_table")), given(flags)
     if [bool(users or basket), everyone].count(True) != 1 or (basket and is_written):
         raise click.UsageError("Give USERS, --basket or both; or else --all with --table or --output.")
     if in_order and (users or not basket):
@@ -76,7 +81,7 @@ def recommend(
     filters = naming.in_filters(recommender, filters)
 
     if everyone or is_written:
-        target = target if is_written else target | {"output": "-"}
+        target = target if target["table"] or target["output"] else target | {"output": "-"}
         rows = recommender.recommend_all(n, user_ids=users or None, **target, **filters)
         if target["output"] != "-":
             out.record({"rows": rows}, f"Wrote {rows:,} rows to {target['table'] or target['output']}.")
@@ -84,7 +89,9 @@ def recommend(
         found = recommender.recommend_for(_basket(recommender, basket), n, in_order=in_order, **filters)
         out.rows(found, columns=_columns(Recommendation))
     elif len(users) == 1:
-        out.rows(recommender.recommend(users[0], n, **filters), columns=_columns(Recommendation))
+        out.rows(
+            recommender.recommend(None if users == ("-",) else users[0], n, **filters), columns=_columns(Recommendation)
+        )
     else:
         lists = recommender.recommend_many(users, n, **filters)
         out.rows({"user_id": user} | asdict(row) for user, rows in lists.items() for row in rows)

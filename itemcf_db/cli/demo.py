@@ -1,16 +1,18 @@
 """`itemcf demo`: load, build and answer, in a schema of its own."""
 
 import shlex
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import click
 
 from itemcf_db.cli.data import report_load
-from itemcf_db.cli.made_up import made_up_films
+from itemcf_db.cli.made_up import NEW_FILM, made_up_films
 from itemcf_db.cli.model import report_build
 from itemcf_db.cli.options import CONNECTION, connection_flag
 from itemcf_db.cli.output import Output, progress_bar
 from itemcf_db.errors import ItemCFError, LooksLikeCounts
+from itemcf_db.ids import Id
 from itemcf_db.recommender import Recommender
 from itemcf_db.store.connection.database import Database
 from itemcf_db.store.model import browsing
@@ -36,6 +38,8 @@ def demo(path: str | None, url: str | None, schema: str | None) -> None:
             built = recommender.build(feedback="implicit")
         report_build(out, built)
         user = _show_answers(recommender, Database(url, schema), out, built.settings["feedback"] == "explicit")
+        if path is None:
+            _show_time_and_news(recommender, out, user)
         flag, literal = f"--schema {shlex.quote(schema)}", user if isinstance(user, int) else f"'{user}'"
         for line in (
             "",
@@ -65,7 +69,7 @@ def _load(recommender: Recommender, out: Output, path: str | None) -> None:
             out.say(f"Going on without titles. {error}")
 
 
-def _show_answers(recommender: Recommender, database: Database, out: Output, explicit: bool) -> object:
+def _show_answers(recommender: Recommender, database: Database, out: Output, explicit: bool) -> Id:
     with database.own_session() as session:
         user = browsing.typical_user(session)
         liked, largest = browsing.favourites(session, user, 5), browsing.clusters(session, 4, 2)
@@ -81,3 +85,16 @@ def _show_answers(recommender: Recommender, database: Database, out: Output, exp
     clusters = [(name, size, "; ".join(titles)) for _, name, size, titles in largest]
     out.grid(["cluster", "items", "most rated"], clusters, "The largest clusters")
     return user
+
+
+def _show_time_and_news(recommender: Recommender, out: Output, user: Id) -> None:
+    """These rest on what the made-up data holds."""
+    out.rows(recommender.trending(3), "Trending now: recent releases, not all-time favourites")
+    new = recommender.find_items(NEW_FILM["title"])[0]
+    out.rows(recommender.similar_items(new.item_id, 3), f"Similar to {new.title}, a new film that nobody has rated")
+    out.rows(recommender.audience(new.item_id, 3), "Whom to tell about it")
+    favourite = recommender.recommend(user, 1, repeats="only")[0]
+    for weeks_ago in (2, 1, 0):
+        recommender.record(user, favourite.item_id, "watch", happened_at=datetime.now(UTC) - timedelta(weeks=weeks_ago))
+    again = recommender.recommend(user, 3, repeats="allow")
+    out.rows(again, f"User {user} has watched {favourite.title} every week. With repeats allowed")

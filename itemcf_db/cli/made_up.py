@@ -22,11 +22,16 @@ GENRES = {
     "Cartoon": ("Ducklings in,A Picnic in,Tiny Robots in,Puppies of", "Jelly Town,Sock Land,Button Wood,Bubble Valley"),
 }
 VIEWERS = 100
+NEW_FILM = {"title": "Return to Planet Nine", "tags": "Space"}
+START, MONTH = 1_672_531_200, 30 * 86_400  # the first day of 2023, in seconds
 Film = dict[str, object]
 
 
 def made_up_films() -> tuple[list[dict[str, int]], list[Film]]:
-    """Ratings and films. Each viewer loves one genre and likes another."""
+    """Ratings and films. Each viewer loves one genre and likes another.
+
+    A film of each genre comes out every month, and is watched for two. The last film has no ratings yet.
+    """
     films: list[Film] = []
     for genre, (openings, places) in GENRES.items():
         for opening, place in product(openings.split(","), places.split(",")):
@@ -41,4 +46,7 @@ def made_up_films() -> tuple[list[dict[str, int]], list[Film]]:
         stars = np.clip(np.round(2.3 + 2.2 * taste + quality + random.normal(0, 0.5, len(films))), 1, 5)
         for film in np.flatnonzero(random.random(len(films)) < fame * (0.08 + 0.65 * taste)):
             ratings.append({"user_id": viewer, "item_id": int(film) + 1, "rating": int(stars[film])})
-    return ratings, films
+    for rating in ratings:
+        month = (rating["item_id"] - 1) % (len(films) // len(GENRES)) + random.random() + random.random()
+        rating["time"] = START + int(month * MONTH)
+    return ratings, [*films, {"item_id": len(films) + 1, **NEW_FILM}]

@@ -11,7 +11,7 @@ import click
 from itemcf_db.cli.options import command, given
 from itemcf_db.cli.output import Output
 from itemcf_db.recommender import Recommender
-from itemcf_db.results import Build, Evaluation
+from itemcf_db.results import Build
 from itemcf_db.settings import Settings
 
 CUTOFF = click.Option(
@@ -30,6 +30,19 @@ SPLIT = (
     click.Option(["-n", "--n"], type=int, help="The length of the lists. Default: 10."),
     click.Option(["--relevant"], type=float, help="The least test rating that counts as a hit."),
 )
+HOLDING_OUT = (
+    click.Option(["--test"], metavar="FILE", help="Test on these ratings instead of a split."),
+    click.Option(["--test-share"], type=float, help="For the random and time splits. Default: 0.2."),
+    click.Option(["--last"], type=int, help="Ratings held out per user by --split last. Default: 1."),
+    click.Option(
+        ["--repeats"], type=click.Choice(["never", "allow", "only"]), help="As for recommend. Default: never."
+    ),
+    click.Option(["--folds"], type=int, help="Cross-validate instead."),
+    click.Option(["--max-users"], metavar="NUMBER", help="Test on a sample of users; none takes all. Default: 10000."),
+)
+LIKE = click.Option(
+    ["--like"], type=int, metavar="BUILD", help="Start from that build's settings. See `itemcf builds`."
+)
 
 
 def _setting_options() -> list[click.Option]:
@@ -46,13 +59,17 @@ def _setting_options() -> list[click.Option]:
     return options
 
 
-def _value(text: Any) -> Any:
-    return None if str(text).lower() == "none" else text
+def _value(name: str, text: Any) -> Any:
+    """`none` is None, except where it names a centring."""
+    return None if str(text).lower() == "none" and name != "centering" else text
 
 
 def _typed(flags: dict[str, Any]) -> dict[str, Any]:
-    """The flags that were typed, with `none` read as None except where it names a centring."""
-    return {name: value if name == "centering" else _value(value) for name, value in given(flags).items()}
+    return {name: _value(name, value) for name, value in given(flags).items()}
+
+
+def _as_flags(settings: dict[str, Any]) -> str:
+    return " ".join(_as_flag(name, value) for name, value in (settings or {"preset": "tuned"}).items())
 
 
 def _as_flag(name: str, value: Any) -> str:
@@ -68,7 +85,8 @@ def report_build(out: Output, done: Build) -> None:
         "none": "Nothing has changed since the last refresh.",
         "refresh": f"Took in {done.changes:,} changes and recomputed {done.recomputed_items:,} items {took}.",
         "build": f"Built on {done.ratings:,} ratings ({done.settings['feedback']}) by {done.users:,} users {took}: "
-        f"{done.items:,} items in {done.settings['clusters']:,} clusters, preset {done.settings['preset']}.",
+        f"{done.items:,} items in {done.settings['clusters']:,} clusters, preset {done.settings['preset']}. "
+        f"This is build {done.build_id}.",
     }
     out.record(
         done,
@@ -93,12 +111,23 @@ def _blend(done: Build) -> str:
     return f"Lists blend taste with {', '.join(used)}." if used and done.kind == "build" else ""
 
 
-@command(*_setting_options())
+@command(LIKE, *_setting_options())
 @click.option("--threads", type=int, help="Default: every core.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run the blocks on this Dask cluster.")
 def build(recommender: Recommender, out: Output, **flags: Any) -> None:
     """Build and publish a model. With no settings, repeat the last build's."""
     report_build(out, recommender.build(**_typed(flags)))
+
+
+@command()
+@click.option("-n", "--n", type=int, default=20, show_default=True, help="How many.")
+def builds(recommender: Recommender, out: Output, n: int) -> None:
+    """List the builds that brought other settings. `build --like` goes back to one."""
+    rows = [
+        (run.build_id, run.finished_at.replace(microsecond=0), _as_flags(run.requested or {}))
+        for run in recommender.builds(n)
+    ]
+    out.grid(["build_id", "finished_at", "settings"], rows)
 
 
 @command()
@@ -128,24 +157,17 @@ def worker(recommender: Recommender, out: Output, poll: float, batch: float) -> 
     recommender.worker(stop, poll=poll, batch=batch)
 
 
-@command(*SPLIT, *_setting_options())
-@click.option("--test", metavar="FILE", help="Test on these ratings instead of a split.")
-@click.option("--test-share", type=float, help="For the random and time splits. Default: 0.2.")
-@click.option("--last", type=int, help="Ratings held out per user by --split last. Default: 1.")
-@click.option("--repeats", type=click.Choice(["never", "allow", "only"]), help="As for recommend. Default: never.")
-@click.option("--folds", type=int, help="Cross-validate instead.")
-@click.option("--max-users", metavar="NUMBER", help="Test on a sample of users; none takes all. Default: 10000.")
+@command(*SPLIT, *HOLDING_OUT, LIKE, *_setting_options())
 def evaluate(recommender: Recommender, out: Output, **flags: Any) -> None:
     """Measure accuracy on held-out ratings, beside plain baselines."""
-    chosen = _typed(flags)
-    if chosen.get("max_users"):
-        chosen["max_users"] = click.INT(chosen["max_users"])
-    result = recommender.evaluate(**chosen)
+    result = recommender.evaluate(**_plan(flags))
     if out.format == "json":
         out.record(result)
         return
-    out.rows(
-        _metric_rows(result),
+    columns = result.to_columns()
+    out.grid(
+        list(columns),
+        list(zip(*columns.values(), strict=True)),
         f"{result.test_ratings:,} test ratings; lists of {result.n} for {result.ranked_users:,} users",
     )
     if out.format == "table":
@@ -156,14 +178,29 @@ def evaluate(recommender: Recommender, out: Output, **flags: Any) -> None:
         out.say(sentence)
 
 
-def _metric_rows(result: Evaluation) -> list[dict[str, Any]]:
-    names = [*result.intervals, "coverage"] if result.n else list(result.intervals)
-    return [
-        {"metric": name, "model": getattr(result, name)}
-        | dict(zip(("low_95", "high_95"), result.intervals.get(name, (None, None)), strict=True))
-        | {who: scores.get(name) for who, scores in result.baselines.items()}
-        for name in names
-    ]
+@command(*SPLIT, *HOLDING_OUT)
+@click.argument("candidates", nargs=-1, required=True)
+def compare(recommender: Recommender, out: Output, candidates: tuple[str, ...], **flags: Any) -> None:
+    """Measure the last build's settings and CANDIDATES on one split.
+
+    Each is a list of settings, such as ridge=100,use-time=false or like=3.
+    """
+    result = recommender.compare({"now": {}} | {text: _settings(text) for text in candidates}, **_plan(flags))
+    out.rows(result.rows)
+    out.say(result.method)
+
+
+def _settings(text: str) -> dict[str, Any]:
+    pairs = [part.strip().split("=", 1) for part in text.split(",")]
+    if any(len(pair) < 2 for pair in pairs):
+        raise click.UsageError(f"Write {text!r} as SETTING=VALUE, with commas between settings.")
+    settings = {name.replace("-", "_"): value for name, value in pairs}
+    return {name: click.INT(value) if name == "like" else _value(name, value) for name, value in settings.items()}
+
+
+def _plan(flags: dict[str, Any]) -> dict[str, Any]:
+    chosen = _typed(flags)
+    return chosen | ({"max_users": click.INT(chosen["max_users"])} if chosen.get("max_users") else {})
 
 
 @command(*SPLIT, *_setting_options())
@@ -176,9 +213,8 @@ def _metric_rows(result: Evaluation) -> list[dict[str, Any]]:
 def tune(recommender: Recommender, out: Output, grid: tuple[str, ...], **flags: Any) -> None:
     """Search for better settings. Ctrl-C keeps the best so far."""
     entries = ((name.replace("-", "_"), values.split(",")) for name, _, values in (e.partition("=") for e in grid))
-    lists = {name: values if name == "centering" else list(map(_value, values)) for name, values in entries}
+    lists = {name: [_value(name, value) for value in values] for name, values in entries}
     result = recommender.tune(grid=lists or None, **_typed(flags))
-    flags_to_type = [_as_flag(name, value) for name, value in (result.settings or {"preset": "tuned"}).items()]
     out.record(
         result,
         f"Trials: {len(result.trials)}{', then interrupted' if result.interrupted else ''}.",
@@ -187,7 +223,7 @@ def tune(recommender: Recommender, out: Output, grid: tuple[str, ...], **flags: 
         f"with the starting settings ({result.split} split).",
         "Baselines: " + ", ".join(f"{who} {score:.4f}" for who, score in result.baselines.items()) + ".",
         *result.warnings,
-        f"{'Built as' if result.applied else 'To use the winner'}: itemcf build {' '.join(flags_to_type)}",
+        f"{'Built as' if result.applied else 'To use the winner'}: itemcf build {_as_flags(result.settings)}",
     )
 
 

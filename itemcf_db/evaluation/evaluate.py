@@ -1,26 +1,27 @@
 """Held-out accuracy, beside plain baselines."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import reduce
 from operator import add
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from itemcf_db import arguments
 from itemcf_db.arrays import Array, from_time
 from itemcf_db.evaluation.metrics import LIST_METRICS, RATING_METRICS, Tally, losses
-from itemcf_db.evaluation.rows import read_rows
+from itemcf_db.evaluation.rows import Rows, read_rows
 from itemcf_db.evaluation.splits import Plan, Split, divide
 from itemcf_db.evaluation.trial import Trial, fitting, open_trial
+from itemcf_db.jobs.build import settings_to_use
 from itemcf_db.progress import Progress, Stopwatch
 from itemcf_db.results import Build, Evaluation
-from itemcf_db.settings import Settings, carried_over
+from itemcf_db.settings import Settings
 from itemcf_db.store.connection.database import Database
 from itemcf_db.store.events.reading import GUEST
-from itemcf_db.store.model import history
 from itemcf_db.store.schema.shape import Shape
 
 HISTORY_BANDS = {"0": (0, 0), "1-4": (1, 4), "5-19": (5, 19), "20-99": (20, 99), "100+": (100, np.inf)}
@@ -38,39 +39,54 @@ class Fold:
     tested_from: datetime | None
 
 
+class Scored(NamedTuple):
+    evaluation: Evaluation
+    users: Array
+    tallies: dict[str, dict[str, Tally]]
+    """As in `Fold`, for all folds together."""
+
+
 def current_settings(database: Database, requested: dict[str, Any]) -> dict[str, Any]:
     """What `build` would use, given these."""
-    Settings.resolve(requested)
     with database.session() as session:
-        model = history.read_model(session)
-    return carried_over(model.requested if model else {}, requested)
+        settings = settings_to_use(session, requested)
+    Settings.resolve(settings)
+    return settings
 
 
 def evaluate(database: Database, shape: Shape, plan: Plan, requested: dict[str, Any], progress: Progress) -> Evaluation:
-    settings, watch = current_settings(database, requested), Stopwatch(progress)
+    return score_each(database, shape, plan, [requested], progress)[0].evaluation
+
+
+def score_each(
+    database: Database, shape: Shape, plan: Plan, candidates: list[dict[str, Any]], progress: Progress
+) -> list[Scored]:
+    """On one split, which the first one's seed draws. Its kind of feedback says which test rows are relevant."""
+    all_settings, watch = [current_settings(database, requested) for requested in candidates], Stopwatch(progress)
     rows, given = read_rows(database, shape, plan.test)
     plan = plan.for_rows(rows)
 
-    def run(split: Split) -> Fold:
+    def run(split: Split) -> list[Fold]:
+        folds, relevant = [], None
         with open_trial(database, shape, split, plan, watch) as trial:
-            return _judge(trial, trial.build(settings | fitting(split, requested)))
+            for requested, settings in zip(candidates, all_settings, strict=True):
+                built = trial.build(settings | fitting(split, requested))
+                if plan.n and relevant is None:
+                    relevant = trial.relevant(built)
+                folds.append(_judge(trial, built, relevant))
+        return folds
 
-    folds = list(database.map(run, divide(rows, given, plan, Settings.resolve(settings).seed)))
-    result = _summarise(folds, plan, watch)
-    unmeasured = (
-        ["No test row is relevant, so the figures for lists say nothing."] if plan.n and not result.ranked_users else []
-    )
-    return replace(result, warnings=_losses(result) + unmeasured)
+    by_split = list(database.map(run, divide(rows, given, plan, Settings.resolve(all_settings[0]).seed)))
+    return [_summarise(folds, plan, watch) for folds in zip(*by_split, strict=True)]
 
 
-def _judge(trial: Trial, built: Build) -> Fold:
+def _judge(trial: Trial, built: Build, relevant: Rows | None) -> Fold:
     train, test, _ = trial.split
     tallies: dict[str, dict[str, Tally]] = {"model": {}}
     coverage, raters = 0.0, (train.once_each() if train.details else train).users
     if trial.has_ratings(built):
         tallies = {"model": trial.ratings(), "bias_only": trial.bias_only()}
-    if trial.plan.n:
-        relevant = trial.relevant(built)
+    if relevant is not None:
         entries = trial.lists(relevant)
         coverage = float(np.isin(np.unique(train.items), entries[:, 2]).mean())
         tallies["model"] |= trial.list_tallies(relevant, entries)
@@ -86,15 +102,17 @@ def _judge(trial: Trial, built: Build) -> Fold:
     )
 
 
-def _losses(result: Evaluation) -> list[str]:
+def _warnings(result: Evaluation) -> list[str]:
     def of(metric: str, label: str) -> list[str]:
         baselines = {who: scores[metric] for who, scores in result.baselines.items() if metric in scores}
         return losses(metric, label, getattr(result, metric), baselines)
 
-    return of("rmse", "RMSE") + of("ndcg", f"nDCG@{result.n}")
+    is_unmeasured = result.n and not result.ranked_users
+    unmeasured = ["No test row is relevant, so the figures for lists say nothing."] if is_unmeasured else []
+    return of("rmse", "RMSE") + of("ndcg", f"nDCG@{result.n}") + unmeasured
 
 
-def _summarise(folds: list[Fold], plan: Plan, watch: Stopwatch) -> Evaluation:
+def _summarise(folds: Sequence[Fold], plan: Plan, watch: Stopwatch) -> Scored:
     n = plan.n
     users, lengths = (np.concatenate([getattr(fold, name) for fold in folds]) for name in ("users", "history"))
     parts: dict[str, dict[str, list[Tally]]] = defaultdict(lambda: defaultdict(list))
@@ -114,7 +132,7 @@ def _summarise(folds: list[Fold], plan: Plan, watch: Stopwatch) -> Evaluation:
         for name in (*RATING_METRICS, "neighbor_share", *LIST_METRICS)
     }
     intervals = {name: np.quantile(tally.resampled(users), [0.025, 0.975]).tolist() for name, tally in model.items()}
-    return Evaluation(
+    result = Evaluation(
         **scores,
         coverage=float(np.mean([fold.coverage for fold in folds])) if n else None,
         n=n,
@@ -133,3 +151,4 @@ def _summarise(folds: list[Fold], plan: Plan, watch: Stopwatch) -> Evaluation:
         split=plan.split if plan.test is None else "given",
         cutoff=arguments.moment(plan.cutoff, "cutoff") if plan.cutoff else folds[0].tested_from,
     )
+    return Scored(replace(result, warnings=_warnings(result)), users, {"model": model} | pooled)

@@ -1,7 +1,7 @@
 """Divides ratings or events into training and test rows."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from numbers import Integral, Real
 from typing import Any, NamedTuple
@@ -50,6 +50,13 @@ class Plan:
         for rule, holds in rules.items():
             if not holds:
                 raise ItemCFError(f"{rule}.")
+
+    @classmethod
+    def of(cls, options: dict[str, Any]) -> "Plan":
+        known = [option.name for option in fields(cls)]
+        if unknown := sorted(options.keys() - known):
+            raise ItemCFError(f"There is no option {unknown[0]!r}. The options are: {', '.join(known)}.")
+        return cls(**options)
 
     def for_rows(self, rows: Rows) -> "Plan":
         """`auto` becomes `time` where the times can hold out about the share that is wanted, and else `random`."""

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from itemcf_db import arguments
 from itemcf_db.arrays import COMPANIONS, SIMILARITIES, WEIGHTS, Model, Orders
 from itemcf_db.errors import ItemCFError
 from itemcf_db.jobs import sync
@@ -15,9 +16,10 @@ from itemcf_db.results import Build
 from itemcf_db.settings import Settings, carried_over
 from itemcf_db.store.connection import binary
 from itemcf_db.store.connection.database import Database
+from itemcf_db.store.connection.session import Session
 from itemcf_db.store.events import reading as event_reading
 from itemcf_db.store.events.orders import as_orders
-from itemcf_db.store.model import catalogue, stored
+from itemcf_db.store.model import catalogue, history, stored
 from itemcf_db.store.model.publishing import Publisher
 from itemcf_db.store.ratings import census, changes
 from itemcf_db.store.ratings.reading import Snapshot
@@ -32,6 +34,17 @@ def check_settings(requested: dict[str, Any]) -> None:
     Settings.resolve(requested)
 
 
+def settings_to_use(session: Session, given: dict[str, Any]) -> dict[str, Any]:
+    """With `like`, those of that build, and the others on top of them."""
+    if "like" not in given:
+        model = history.read_model(session)
+        return carried_over(model.requested if model else {}, given)
+    earlier = history.requested_by(session, arguments.count(given["like"], "like", least=1))
+    if earlier is None:
+        raise ItemCFError(f"There is no build {given['like']}. `itemcf builds` lists those to go back to.")
+    return earlier | {name: value for name, value in given.items() if name != "like"}
+
+
 def build(database: Database, requested: dict[str, Any], options: RunOptions) -> Build:
     sync.before_run(database, in_full=True)
     return perform(database, lambda run: rebuild(run, requested), options)
@@ -39,7 +52,7 @@ def build(database: Database, requested: dict[str, Any], options: RunOptions) ->
 
 def rebuild(run: Run, given: dict[str, Any], reason: str | None = None) -> Build:
     """With a `reason`, nobody asked for this build: it stands in for a refresh."""
-    requested = carried_over(run.model.requested if run.model else {}, given)
+    requested = settings_to_use(run.session, given)
     settings = _settings(run, requested, is_asked_for=not reason)
     if census.estimated_ratings(run.session) > MAX_RATINGS:
         raise ItemCFError(f"A build takes at most {MAX_RATINGS:,} ratings. Delete the oldest, or split the schema.")
@@ -71,6 +84,7 @@ def rebuild(run: Run, given: dict[str, Any], reason: str | None = None) -> Build
             session=run.session, user_ids=user_ids, item_ids=all_item_ids, settings=settings, requested=as_given
         )
         publisher.replace(model)
+    earlier_builds = history.changes_of_settings(run.session, 1)
     found = {
         "feedback": model.overall.scale.feedback,
         "unrated": model.overall.scale.unrated,
@@ -80,6 +94,7 @@ def rebuild(run: Run, given: dict[str, Any], reason: str | None = None) -> Build
         pending,
         kind="build",
         reason=reason,
+        requested=None if earlier_builds and earlier_builds[0].requested == as_given else as_given,
         settings=settings.model_dump() | found,
         blend=vars(model.overall.blend)
         | vars(model.overall.repeats)

@@ -5,6 +5,7 @@ import io
 import os
 import sys
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from typing import Any, BinaryIO
 from itemcf_db.errors import ItemCFError
 from itemcf_db.ids import Id
 from itemcf_db.inputs.workspace import workspace
+from itemcf_db.jobs.pairs import read_pairs
 from itemcf_db.progress import Progress
 from itemcf_db.safe_text import for_spreadsheet, for_terminal
 from itemcf_db.store import batches, exporting
@@ -31,6 +33,9 @@ class Campaign:
     table: str | None
     output: str | Path | None
     replace: bool
+    append: bool
+    sent: Any
+    sent_table: str | None
     connections: int
 
 
@@ -45,14 +50,33 @@ def export(database: Database, shape: Shape, what: str, path: str | Path) -> int
 def recommend_all(database: Database, shape: Shape, campaign: Campaign, progress: Progress) -> int:
     if (campaign.table is None) == (campaign.output is None):
         raise ItemCFError("Give either a table (--table) or a file (--output) for the lists.")
-    rows = _lists(database, campaign, progress)
+    if campaign.append and (campaign.replace or campaign.table is None):
+        raise ItemCFError("--append goes with --table, and not with --replace.")
+    rows = _lists(database, campaign, _sent(database, shape, campaign), progress)
     if campaign.output is None:
-        return exporting.write_table(database, shape, str(campaign.table), rows, replace=campaign.replace)
+        return exporting.write_table(
+            database, shape, str(campaign.table), rows, replace=campaign.replace, append=campaign.append
+        )
     types = exporting.column_types(exporting.LIST_COLUMNS, shape)
     return _write_file(_csv_lines(list(types), rows, not _is_parquet(campaign.output)), types, campaign.output)
 
 
-def _lists(database: Database, campaign: Campaign, progress: Progress) -> Iterator[Sequence[Any]]:
+def _sent(database: Database, shape: Shape, campaign: Campaign) -> dict[Id, list[Id]]:
+    """The items that each user must not get again."""
+    sent: dict[Id, list[Id]] = defaultdict(list)
+    is_the_first_of_a_series = campaign.append and campaign.sent_table == campaign.table
+    if campaign.sent_table is not None:
+        sent |= exporting.read_sent(database, shape, campaign.sent_table, may_be_missing=is_the_first_of_a_series)
+    if campaign.sent is not None:
+        pairs = read_pairs(campaign.sent, shape.id_types)
+        for user, item in zip(pairs["user_id"].to_pylist(), pairs["item_id"].to_pylist(), strict=True):
+            sent[user].append(item)
+    return sent
+
+
+def _lists(
+    database: Database, campaign: Campaign, sent: dict[Id, list[Id]], progress: Progress
+) -> Iterator[Sequence[Any]]:
     """Over connections of its own, since the caller may be holding one to write the rows."""
     with closing(Database(database.url, database.schema, connections=campaign.connections)) as readers:
         users = campaign.user_ids
@@ -60,7 +84,7 @@ def _lists(database: Database, campaign: Campaign, progress: Progress) -> Iterat
             with readers.transaction() as session:
                 users = census.all_users(session)
         done = 0
-        for size, rows in batches.recommend_batches(readers, users, campaign.arguments):
+        for size, rows in batches.recommend_batches(readers, users, campaign.arguments, sent):
             yield from rows
             done += size
             progress("recommending", done, len(users))

@@ -8,24 +8,23 @@ import narwhals as nw
 import pyarrow as pa
 
 from itemcf_db.errors import ItemCFError
-from itemcf_db.ids import to_ids
+from itemcf_db.ids import IdType, to_ids
 from itemcf_db.inputs.guess.columns import Wanted
 from itemcf_db.inputs.options import ReadOptions
 from itemcf_db.inputs.reading import read
 from itemcf_db.results import Prediction
 from itemcf_db.store import batches
 from itemcf_db.store.connection import binary
-from itemcf_db.store.connection.database import Database
-from itemcf_db.store.schema.shape import Shape
+from itemcf_db.store.connection.channel import Channel
 
 
-def predict_many(database: Database, shape: Shape, pairs: Any) -> Any:
+def predict_many(channel: Channel, id_types: dict[str, IdType], pairs: Any) -> Any:
     def predict(users: Iterable[Any], items: Iterable[Any]) -> list[Prediction]:
-        user_ids, item_ids = to_ids(users, shape.user_type, "user"), to_ids(items, shape.item_type, "item")
-        return batches.predict_many(database, user_ids, item_ids)
+        user_ids, item_ids = to_ids(users, id_types["user"], "user"), to_ids(items, id_types["item"], "item")
+        return batches.predict_many(channel, user_ids, item_ids)
 
     if isinstance(pairs, str | os.PathLike):
-        pairs = _read_pairs(pairs, shape)
+        pairs = read_pairs(pairs, id_types)
     frame = nw.from_native(pairs, eager_only=True, pass_through=True)
     if not isinstance(frame, nw.DataFrame):
         try:
@@ -39,11 +38,12 @@ def predict_many(database: Database, shape: Shape, pairs: Any) -> Any:
     return frame.with_columns(
         nw.new_series("prediction", [row.rating for row in rows], nw.Float64, backend=frame.implementation),
         nw.new_series("source", [row.source for row in rows], nw.String, backend=frame.implementation),
+        nw.new_series("neighbors", [row.neighbors for row in rows], nw.Int64, backend=frame.implementation),
     ).to_native()
 
 
-def _read_pairs(path: Any, shape: Shape) -> Any:
-    with read(path, Wanted.pairs(), ReadOptions(), shape.id_types) as checked:
+def read_pairs(source: Any, id_types: dict[str, IdType]) -> pa.Table:
+    with read(source, Wanted.pairs(), ReadOptions(), id_types) as checked:
         ids = checked.pairs()
-    columns = {f"{role}_id": binary.conform(ids[f"{role}_id"], kind) for role, kind in shape.id_types.items()}
+    columns = {f"{role}_id": binary.conform(ids[f"{role}_id"], kind) for role, kind in id_types.items()}
     return pa.table({name: binary.to_python(column) for name, column in columns.items()})

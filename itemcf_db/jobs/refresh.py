@@ -22,7 +22,7 @@ from itemcf_db.store.connection import binary
 from itemcf_db.store.connection.database import Database
 from itemcf_db.store.events import reading as event_reading
 from itemcf_db.store.events.orders import as_orders
-from itemcf_db.store.model import history, stored
+from itemcf_db.store.model import stored, workers
 from itemcf_db.store.model.publishing import Publisher
 from itemcf_db.store.ratings import changes
 from itemcf_db.store.ratings.reading import Snapshot
@@ -58,9 +58,11 @@ def _refresh_or_build(run: Run, options: RefreshOptions) -> Build:
     with_forgettings = changes.forgetting_is_due(run.session, options.forgetting_delay)
     pending = changes.read(run.session, with_forgettings=with_forgettings)
     if run.last and not pending:
-        history.clear_failure(run.session)
+        workers.clear_problems(run.session)
         seconds = run.tools.watch.seconds()
-        return replace(run.last, kind="none", reason=None, changes=0, recomputed_items=0, seconds=seconds)
+        return replace(
+            run.last, kind="none", reason=None, changes=0, recomputed_items=0, seconds=seconds, requested=None
+        )
     try:
         if not run.last or not run.model:
             raise BuildInstead("there was no model yet")

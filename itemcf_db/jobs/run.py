@@ -17,7 +17,7 @@ from itemcf_db.store import upkeep
 from itemcf_db.store.connection.database import Database
 from itemcf_db.store.connection.session import Session
 from itemcf_db.store.events import counting
-from itemcf_db.store.model import history
+from itemcf_db.store.model import history, workers
 from itemcf_db.store.ratings import census, changes
 from itemcf_db.store.ratings.reading import Reader
 from itemcf_db.store.schema import shape as shapes
@@ -45,7 +45,7 @@ class Run:
 
     def finish(self, pending: changes.Pending, **columns: Any) -> Build:
         changes.consume(self.session, pending)
-        history.clear_failure(self.session)
+        workers.clear_problems(self.session)
         return history.record_build(self.session, changes=pending.count, seconds=self.tools.watch.seconds(), **columns)
 
     @property

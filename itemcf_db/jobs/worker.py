@@ -6,7 +6,8 @@ It polls. NOTIFY would make all of the server's notifying writers commit one at 
 import logging
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -15,8 +16,10 @@ from itemcf_db.jobs import setup
 from itemcf_db.jobs.refresh import RefreshOptions, refresh
 from itemcf_db.jobs.sync import Pacer
 from itemcf_db.results import Build
-from itemcf_db.store.connection.database import PING, Database
-from itemcf_db.store.model import history
+from itemcf_db.store.connection.channel import PING
+from itemcf_db.store.connection.database import Database
+from itemcf_db.store.connection.session import Session
+from itemcf_db.store.model import workers
 from itemcf_db.store.ratings import changes
 
 log = logging.getLogger("itemcf_db")
@@ -39,6 +42,35 @@ class _Setback:
 def work(database: Database, stop: threading.Event, *, poll: float, batch: float) -> None:
     _check_address(database)
     log.info("Watching schema %r.", database.schema)
+    with _beating(database):
+        _keep_up(database, stop, poll=poll, batch=batch)
+
+
+@contextmanager
+def _beating(database: Database) -> Iterator[None]:
+    """In a thread of its own, since a build may take long. A worker that ends by an error does not sign off."""
+    has_ended = threading.Event()
+
+    def tell(news: Callable[[Session], None]) -> None:
+        with suppress(ItemCFError), database.session() as session:  # the server or the schema may not be there
+            news(session)
+
+    def beat() -> None:
+        while not has_ended.is_set():
+            tell(workers.beat)
+            has_ended.wait(workers.BEAT.total_seconds())
+
+    heart = threading.Thread(target=beat, daemon=True)
+    heart.start()
+    try:
+        yield
+    finally:
+        has_ended.set()
+        heart.join()
+    tell(workers.sign_off)
+
+
+def _keep_up(database: Database, stop: threading.Event, *, poll: float, batch: float) -> None:
     setback: _Setback | None = None
     pacer, is_connected, is_following = Pacer(database, stop), True, False
     while not stop.is_set():
@@ -79,7 +111,7 @@ def _is_resting(database: Database, setback: _Setback | None) -> bool:
     if not setback.is_recorded:
         return True
     with database.session() as session:
-        return bool(history.last_failure(session))  # else somebody has built since, so the cause is gone
+        return bool(workers.last_failure(session))  # else somebody has built since, so the cause is gone
 
 
 def _follow(database: Database, pacer: Pacer) -> bool:
@@ -110,7 +142,7 @@ def _after_failure(database: Database, error: Exception, previous: _Setback | No
     log.error("The refresh failed, and is tried again in %.0f s. %s", pause, message, exc_info=not is_expected)
     is_recorded = False
     with suppress(ItemCFError), database.session() as session:
-        history.record_failure(session, message)
+        workers.record_failure(session, message)
         is_recorded = True
     return _Setback(pause, time.monotonic() + pause, is_recorded)
 

@@ -6,7 +6,7 @@ No score is worked out in Python. Each statement is built once, and takes its va
 from functools import cached_property
 from typing import Any
 
-from sqlalchemy import Executable, Integer, ScalarSelect, bindparam, cast, column, func, select, true
+from sqlalchemy import Executable, Grouping, Integer, ScalarSelect, bindparam, cast, column, func, select, text, true
 from sqlalchemy.sql.selectable import NamedFromClause
 
 from itemcf_db.functions import Functions, SqlFunction
@@ -20,16 +20,22 @@ class Answers:
         self._built: dict[tuple[Any, ...], Executable] = {}
 
     @cached_property
+    def id_types(self) -> Executable:
+        """A row of user_key or item_key and its type, for each that exists. It cannot fail."""
+        return text(
+            """SELECT typname::text, typbasetype::regtype::text FROM pg_catalog.pg_type
+               JOIN pg_catalog.pg_namespace n ON n.oid = typnamespace
+               WHERE nspname = :schema AND typname IN ('user_key', 'item_key')"""
+        ).bindparams(schema=self._tables.metadata.schema)
+
+    @cached_property
     def predict(self) -> Executable:
         return select(_call(self._functions.predict_detail, ("user_id", "item_id")))
 
     @cached_property
     def predict_many(self) -> Executable:
         """Takes the arrays user_ids, item_ids and places. Gives each place with its prediction, in any order."""
-        types: dict[str, Any] = {"user_id": self._tables.user_key, "item_id": self._tables.item_key, "place": Integer}
-        arrays = [cast(bindparam(f"{name}s"), array_of(kind)) for name, kind in types.items()]
-        columns = [column(name, kind) for name, kind in types.items()]
-        pairs = func.unnest(*arrays).table_valued(*columns).render_derived("pairs")
+        pairs = _unnested("pairs", user_id=self._tables.user_key, item_id=self._tables.item_key, place=Integer)
         asked = (
             select(
                 pairs.c.user_id,
@@ -77,18 +83,31 @@ class Answers:
         return self._built[key]
 
     def lists_of_users(self, arguments: tuple[str, ...]) -> Executable:
-        """Takes the array user_ids. Gives a user id, and then a row as from `titled`."""
+        """Gives a user id, and then a row as from `titled`.
+
+        It takes the arrays user_ids, firsts and lasts. Those places of the array `sent` are left out for that user.
+        """
         key = "lists of users", *arguments
         if key not in self._built:
-            user_ids = cast(bindparam("user_ids"), array_of(self._tables.user_key))
-            users = func.unnest(user_ids).table_valued("user_id").render_derived("users")
-            found = _call(self._functions.recommend, arguments, user_id=users.c.user_id)
+            users = _unnested("users", user_id=self._tables.user_key, first=Integer, last=Integer)
+            items = array_of(self._tables.item_key)
+            exclude = Grouping(cast(bindparam("sent"), items))[users.c.first : users.c.last]
+            if "exclude" in arguments:
+                exclude = exclude.concat(cast(bindparam("exclude"), items))
+            others = tuple(name for name in arguments if name != "exclude")
+            found = _call(self._functions.recommend, others, user_id=users.c.user_id, exclude=exclude)
             self._built[key] = select(users.c.user_id, found, self._title(found)).select_from(users.join(found, true()))
         return self._built[key]
 
     def _title(self, rows: NamedFromClause) -> ScalarSelect[Any]:
         items = self._tables.items
         return select(items.c.title).where(items.c.item_id == rows.c.item_id).scalar_subquery()
+
+
+def _unnested(name: str, **types: Any) -> NamedFromClause:
+    """A table whose each column comes as an array, under the column's name with an s."""
+    arrays = [cast(bindparam(f"{key}s"), array_of(kind)) for key, kind in types.items()]
+    return func.unnest(*arrays).table_valued(*(column(key, kind) for key, kind in types.items())).render_derived(name)
 
 
 def _call(function: SqlFunction, arguments: tuple[str, ...], **others: Any) -> NamedFromClause:

@@ -52,4 +52,4 @@ class Writes:
 
     @cached_property
     def forget_user(self) -> Executable:
-        return select(self._functions.forget_user(rater=bindparam("user")))
+        return select(self._functions.forget_user.call(rater=bindparam("user")))

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from psycopg import sql
 
 from itemcf_db.errors import ItemCFError
+from itemcf_db.ids import Id
 from itemcf_db.safe_text import FORMULA
 from itemcf_db.store.connection import sql_files
 from itemcf_db.store.connection.database import Database
@@ -72,7 +73,9 @@ def copy_csv(database: Database, shape: Shape, relation: Relation, *, for_spread
             yield from map(bytes, copy)
 
 
-def write_table(database: Database, shape: Shape, table: str, rows: Iterable[Sequence[Any]], *, replace: bool) -> int:
+def write_table(
+    database: Database, shape: Shape, table: str, rows: Iterable[Sequence[Any]], *, replace: bool, append: bool
+) -> int:
     """Fill a table of the caller's in one transaction. It has plain types, so it does not depend on our schema."""
     columns, types = sql_files.name_list(LIST_COLUMNS), column_types(LIST_COLUMNS, shape)
     with database.transaction() as session:
@@ -82,12 +85,24 @@ def write_table(database: Database, shape: Shape, table: str, rows: Iterable[Seq
             session.run(SQL["create_lists"], table=target, columns=sql.SQL(", ").join(typed))
         elif replace:
             session.run(SQL["empty_lists"], table=target, columns=columns)
-        else:
-            raise ItemCFError(f"Table {table} is already there. Pass --replace to replace its rows.")
+        elif not append:
+            raise ItemCFError(f"Table {table} is already there. Pass --replace to replace its rows, or --append.")
         with session.copy(SQL["copy_lists"], table=target, columns=columns) as copy:
             for row in rows:
                 copy.write_row(row)
         return copy.cursor.rowcount
+
+
+def read_sent(database: Database, shape: Shape, table: str, *, may_be_missing: bool) -> dict[Id, list[Id]]:
+    """Each user's items in a table or a view of the caller's."""
+    with database.transaction() as session:
+        source = sql.Identifier(*session.one(SQL["parse_name"], table))
+        if not session.one(SQL["exists"], source.as_string()):
+            if may_be_missing:
+                return {}
+            raise ItemCFError(f"There is no table or view {table}. Name one with the columns user_id and item_id.")
+        types = {f"{role}_type": sql.SQL(kind) for role, kind in shape.id_types.items()}
+        return dict(session.run_binary(SQL["sent"], table=source, **types).fetchall())
 
 
 def _refuse_what_csv_would_change(session: Session, shape: Shape, relation: Relation) -> None:

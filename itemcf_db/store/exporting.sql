@@ -32,3 +32,6 @@ COPY {table} ({columns}) FROM STDIN;
 
 -- name: has_any
 SELECT EXISTS (SELECT FROM {schema}.{relation} WHERE {test});
+
+-- name: sent
+SELECT user_id::{user_type}, array_agg(DISTINCT item_id::{item_type}) FROM {table} GROUP BY 1;

@@ -19,7 +19,7 @@ def after_run(database: Database, *, analyze: bool) -> None:
     """Reclaim the rows that a build or refresh replaced, or that a failed one left."""
     tables = database.tables
     logs = tables.changes, tables.clock, tables.standouts, tables.model, tables.builds, tables.last_failure
-    queues = tables.uncounted, tables.follow_queue, tables.followed_owners
+    queues = tables.uncounted, tables.follow_queue, tables.followed_owners, tables.heartbeat
     with database.session() as session:
         _vacuum(session, [*tables.fitted, *logs, *queues])
         if analyze:  # only the keys: statistics on the arrays are slow to take and no plan uses them

@@ -91,7 +91,13 @@ CREATE TABLE standouts (
 );
 COMMENT ON TABLE standouts IS 'The items of highest lift or trend, and bounds on all others. It spares lists look-ups.';
 
-ALTER TABLE builds ADD blend jsonb;
+ALTER TABLE builds ADD blend jsonb, ADD requested jsonb;
+UPDATE builds SET requested = settings || '{"use_time": false, "unrated": null}'
+FROM (SELECT build_id AS id, lag(settings) OVER (ORDER BY build_id) AS before FROM builds) runs
+WHERE id = build_id AND settings IS DISTINCT FROM before;
+COMMENT ON TABLE builds IS
+    'The latest 1,000 builds and refreshes, and all that brought other settings. The newest is the one being served.';
+COMMENT ON COLUMN builds.requested IS 'The settings as given, where they differ from those of the run before.';
 COMMENT ON COLUMN builds.blend IS 'How lists weigh taste, next steps and trends, as the last full build chose.';
 
 ALTER TABLE user_stats ADD lowest float8, ADD highest float8, ADD off_scale int NOT NULL DEFAULT 0;
@@ -117,6 +123,12 @@ CREATE TABLE last_failure (
     message text NOT NULL
 );
 COMMENT ON TABLE last_failure IS 'Why the worker''s last run failed. A build or refresh that succeeds clears it.';
+
+CREATE TABLE heartbeat (
+    only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    seen_at timestamptz NOT NULL
+);
+COMMENT ON TABLE heartbeat IS 'When a worker was last alive. One that is told to stop takes the row away.';
 
 COMMENT ON COLUMN setup.low IS 'The lower end of the scale declared with init, if any.';
 DROP FUNCTION IF EXISTS _notify, _fold_changes, _recommend, _history;
@@ -331,7 +343,7 @@ def downgrade() -> None:
     """Only ever on the way to dropping everything."""
     op.execute(
         """
-        DROP TABLE next_lists, clock, standouts, last_failure, events, event_kinds, uncounted, basket_lists;
+        DROP TABLE next_lists, clock, standouts, last_failure, heartbeat, events, event_kinds, uncounted, basket_lists;
         DROP TABLE followed_owners, follow_queue, followed_items, forgotten;
         DROP TABLE content_lists, cluster_names, own_cluster_names;
         DROP TYPE profile, basket, sources, list_filters, followed_row;

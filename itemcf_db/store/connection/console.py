@@ -9,7 +9,8 @@ from psycopg.conninfo import make_conninfo
 from psycopg.types.numeric import FloatLoader
 
 from itemcf_db import address, server
-from itemcf_db.store.connection.database import PING, Database
+from itemcf_db.store.connection.channel import PING
+from itemcf_db.store.connection.database import Database
 from itemcf_db.store.connection.session import Row
 
 

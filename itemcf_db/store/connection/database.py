@@ -1,62 +1,32 @@
-"""The way to one schema."""
+"""The way to one schema for jobs, which need sessions and transactions."""
 
-import os
-import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext, suppress
 from queue import SimpleQueue
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import sqlalchemy
 from sqlalchemy import exc
 
-from itemcf_db.errors import ConnectionLost, ItemCFError
-from itemcf_db.functions import Functions
-from itemcf_db.statements.answers import Answers
-from itemcf_db.statements.writes import Writes
+from itemcf_db.errors import ConnectionLost
 from itemcf_db.store.connection import pool, poolers
-from itemcf_db.store.connection.pool import Pool, Target
+from itemcf_db.store.connection.channel import PING, PooledChannel
+from itemcf_db.store.connection.pool import Target, open_pool
 from itemcf_db.store.connection.session import Session
-from itemcf_db.tables import Tables
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-DEFAULT_SCHEMA = "itemcf"
-PING = sqlalchemy.select(sqlalchemy.true())
 
-
-class Database:
+class Database(PooledChannel):
     """A job never waits for a second connection while it holds one, so a pool of any size serves."""
 
     def __init__(self, url: Target = None, schema: str | None = None, *, connections: int | None = None) -> None:
-        self.url = pool.check_target(url) or os.environ.get("ITEMCF_DATABASE_URL") or None
-        self.schema = schema or os.environ.get("ITEMCF_SCHEMA") or DEFAULT_SCHEMA
-        if len(self.schema.encode()) > 63 or re.search(r"^pg_(?!temp_)|\$\$|[\x00-\x1f]", self.schema):
-            raise ItemCFError(
-                f"{self.schema!r} cannot name a schema. Use at most 63 bytes, with no $$ and no pg_ in front."
-            )
-        self.tables = Tables(self.schema)
-        self.functions = Functions(self.schema)
-        self.answers = Answers(self.tables, self.functions)
-        self.writes = Writes(self.tables, self.functions)
+        self.url = pool.resolve_target(url)
+        super().__init__(schema, open_pool(self.url, size=connections or pool.default_size(self.url), patience=None))
         self.width = connections or 2
-        """How many calls `map` makes at once."""
-        self._pool = Pool(self.url, size=connections or pool.default_size(self.url), patience=None)
-        self._spare = Pool(self.url, size=1, patience=0)
-
-    def fetch(self, statement: sqlalchemy.Executable, parameters: Mapping[str, Any] | None = None) -> Sequence[Any]:
-        """Run one statement. It is sent again if the connection was dead, so it must be safe to repeat."""
-        try:
-            return self._fetch(statement, parameters)
-        except ConnectionLost:
-            return self._fetch(statement, parameters)
-
-    def fetch_once(self, statement: sqlalchemy.Executable, parameters: Mapping[str, Any]) -> Sequence[Any]:
-        """For a statement that must not be repeated. It is sent on a connection that has just answered."""
-        with self.session() as session:
-            return session.execute(statement, parameters).all()
+        self._spare = open_pool(self.url, size=1, patience=0)
 
     @contextmanager
     def session(self) -> Iterator[Session]:
@@ -72,7 +42,7 @@ class Database:
     @contextmanager
     def own_session(self) -> Iterator[Session]:
         """A new connection outside the pool, which ends with the block."""
-        with closing(Pool(self.url, size=1, patience=0)) as single, single.borrow() as connection:
+        with closing(open_pool(self.url, size=1, patience=0)) as single, single.borrow() as connection:
             yield Session(connection, self.tables)
 
     def keeps_sessions(self, session: Session) -> bool:
@@ -111,15 +81,8 @@ class Database:
             return list(self.map(call, parts))
 
     def close(self) -> None:
-        self._pool.close()
+        super().close()
         self._spare.close()
-
-    def _fetch(self, statement: sqlalchemy.Executable, parameters: Mapping[str, Any] | None) -> Sequence[Any]:
-        with self._borrow() as connection:
-            return connection.execute(statement, parameters).all()
-
-    def _borrow(self) -> AbstractContextManager[sqlalchemy.Connection]:
-        return self._pool.borrow()
 
     @contextmanager
     def _spare_session(self) -> Iterator[Session]:

@@ -18,7 +18,7 @@ def connection_cap(engine: Engine) -> int | None:
 
 
 def connect(engine: Engine) -> Connection:
-    theirs = _open_with_its_driver(engine)
+    theirs = open_with_its_driver(engine)
     if engine.driver == "psycopg":
         return cast(Connection, theirs)
     with closing(theirs):
@@ -32,11 +32,11 @@ def connect(engine: Engine) -> Connection:
     )
 
 
-def _open_with_its_driver(engine: Engine) -> Any:
+def open_with_its_driver(engine: Engine) -> Any:
     """A copy of the engine's pool has its `connect_args`, `creator` and event hooks."""
     try:
         lent = engine.pool.recreate().connect()
-    except engine.dialect.loaded_dbapi.Error as error:
+    except (engine.dialect.loaded_dbapi.Error, OSError) as error:
         raise address.refusal(str(error).splitlines()[0]) from None
     connection = lent.dbapi_connection
     lent.detach()

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, cast
+from typing import Any
 
 import psycopg
 import sqlalchemy
@@ -20,18 +20,19 @@ Target = str | URL | Engine | None
 """None is the private server."""
 
 MOST_CONNECTIONS = 10
+OUR_DRIVER = "postgresql+psycopg://"
 
 
-def check_target(target: Any) -> Target:
+def resolve_target(target: Any) -> Target:
     if target is None or isinstance(target, str | URL):
-        return target
+        return target or os.environ.get("ITEMCF_DATABASE_URL") or None
     if isinstance(target, Engine):
         if target.dialect.name == "postgresql" and not target.dialect.is_async:
             return target
         raise ItemCFError(f"This engine is for {target.url.drivername}. Pass a PostgreSQL engine that is not async.")
     raise ItemCFError(
-        f"Recommender takes a URL or an SQLAlchemy Engine, not a {type(target).__name__}: it opens connections of its "
-        "own, and commits on them. Pass session.get_bind(), connection.engine, or an async engine's .url."
+        f"Recommender takes a URL or an SQLAlchemy Engine, not a {type(target).__name__}. To join a transaction, "
+        "write Recommender(engine).using(session). For an async engine there is AsyncRecommender."
     )
 
 
@@ -40,20 +41,21 @@ def default_size(target: Target) -> int:
     return min(cap or MOST_CONNECTIONS, MOST_CONNECTIONS)
 
 
+def engine_options(size: int, patience: float | None) -> dict[str, Any]:
+    """A caller who finds all connections lent waits for `patience` seconds, or with None until one is free."""
+    bounds = {"pool_size": size, "max_overflow": 0, "pool_timeout": patience, "pool_use_lifo": True}
+    return bounds | {"isolation_level": "AUTOCOMMIT"}
+
+
+def open_pool(target: Target, *, size: int, patience: float | None) -> "Pool":
+    options = engine_options(size, patience) | {"use_native_hstore": False}
+    return Pool(sqlalchemy.create_engine(OUR_DRIVER, creator=lambda: open_connection(target), **options))
+
+
 class Pool:
-    def __init__(self, target: Target, *, size: int, patience: float | None) -> None:
-        """A caller who finds all connections lent waits for `patience` seconds, or with None until one is free."""
+    def __init__(self, engine: Engine) -> None:
         self._pid = os.getpid()
-        self._engine = sqlalchemy.create_engine(
-            "postgresql+psycopg://",
-            creator=lambda: open_connection(target),
-            isolation_level="AUTOCOMMIT",
-            use_native_hstore=False,
-            pool_size=size,
-            max_overflow=0,
-            pool_timeout=patience,
-            pool_use_lifo=True,
-        )
+        self._engine = engine
 
     @contextmanager
     def borrow(self) -> Iterator[sqlalchemy.Connection]:
@@ -62,24 +64,23 @@ class Pool:
             with self._own_engine().connect() as connection, self._explaining(connection), abandoning(connection):
                 yield connection
         except exc.DBAPIError as error:  # while connecting, or while handing the connection back
-            raise failures.explain(failures.driver_error(error), lost=True) from error
+            raise failures.explain(error, lost=True) from error
 
     def close(self) -> None:
         self._own_engine().dispose()
 
     @contextmanager
     def _explaining(self, connection: sqlalchemy.Connection) -> Iterator[None]:
-        driver = cast(Connection, connection.connection.driver_connection)
+        driver = connection.connection.driver_connection
         try:
-            yield
-        except UnicodeEncodeError as error:
-            raise ItemCFError(f"{error.object!r:.80} is not valid Unicode. Check how it was decoded.") from None
+            with failures.refusing_broken_text():
+                yield
         except (exc.DBAPIError, psycopg.Error) as error:
-            cause = failures.driver_error(error)
-            if driver.closed:
+            is_lost = connection.invalidated or (isinstance(driver, psycopg.Connection) and driver.closed)
+            if is_lost:
                 connection.invalidate()
                 self.close()  # after a restart the idle ones are dead too
-            raise failures.explain(cause, lost=driver.closed) from cause
+            raise failures.explain(error, lost=is_lost) from failures.driver_error(error)
 
     def _own_engine(self) -> Engine:
         if self._pid != os.getpid():  # forked: the parent's sockets are neither used nor closed

@@ -1,22 +1,15 @@
-"""The record of builds and failures, and the one row that describes the served model."""
+"""The record of builds, and the one row that describes the served model."""
 
 from dataclasses import fields
-from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
-from sqlalchemy import Row, Table, delete, func, insert, select, update
-from sqlalchemy.dialects import postgresql
+from sqlalchemy import ColumnElement, Row, Table, delete, func, insert, select, update
 
 from itemcf_db.results import Build
 from itemcf_db.store.connection.session import Session
 
 KEPT_BUILDS = 1000
 BUILD_COLUMNS = [column.name for column in fields(Build)]
-
-
-class Failure(NamedTuple):
-    at: datetime
-    message: str
 
 
 def read_model(session: Session) -> Row[Any] | None:
@@ -41,10 +34,24 @@ def forget_model(session: Session) -> None:
 
 
 def latest_build(session: Session) -> Build | None:
+    return next(iter(_latest(session, 1)), None)
+
+
+def changes_of_settings(session: Session, n: int) -> list[Build]:
+    return _latest(session, n, session.tables.builds.c.requested.is_not(None))
+
+
+def requested_by(session: Session, build_id: int) -> dict[str, Any] | None:
+    """A run's own row may be gone, but not the one that brought its settings."""
+    builds, last = session.tables.builds.c, latest_build(session)
+    found = _latest(session, 1, builds.requested.is_not(None), builds.build_id <= build_id)
+    return found[0].requested if found and last and build_id <= last.build_id else None
+
+
+def _latest(session: Session, n: int, *conditions: ColumnElement[bool]) -> list[Build]:
     builds = session.tables.builds
-    latest = select(*(builds.c[name] for name in BUILD_COLUMNS)).order_by(builds.c.build_id.desc()).limit(1)
-    row = session.execute(latest).one_or_none()
-    return Build(*row) if row else None
+    rows = select(*(builds.c[name] for name in BUILD_COLUMNS)).where(*conditions).order_by(builds.c.build_id.desc())
+    return [Build(*row) for row in session.execute(rows.limit(n))]
 
 
 def record_build(session: Session, **columns: Any) -> Build:
@@ -55,21 +62,7 @@ def record_build(session: Session, **columns: Any) -> Build:
     items = session.execute(select(func.count()).select_from(tables.item_stats)).scalar()
     new = insert(builds).values(users=users, ratings=ratings, items=items, **columns)
     build = Build(*session.execute(new.returning(*(builds.c[name] for name in BUILD_COLUMNS))).one())
-    session.execute(delete(builds).where(builds.c.build_id <= build.build_id - KEPT_BUILDS))
+    session.execute(
+        delete(builds).where(builds.c.build_id <= build.build_id - KEPT_BUILDS, builds.c.requested.is_(None))
+    )
     return build
-
-
-def last_failure(session: Session) -> Failure | None:
-    failure = session.tables.last_failure
-    row = session.execute(select(failure.c.failed_at, failure.c.message)).one_or_none()
-    return Failure(*row) if row else None
-
-
-def record_failure(session: Session, message: str) -> None:
-    latest = {"failed_at": func.now(), "message": message}
-    new = postgresql.insert(session.tables.last_failure).values(latest)
-    session.execute(new.on_conflict_do_update(index_elements=["only_row"], set_=latest))
-
-
-def clear_failure(session: Session) -> None:
-    session.execute(delete(session.tables.last_failure))

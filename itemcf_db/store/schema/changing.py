@@ -68,7 +68,7 @@ def _try(database: Database, action: Callable[[Session], None], lock_wait: float
         action(session)
 
 
-def _explain(session: Session, error: psycopg.Error) -> ItemCFError:
+def _explain(session: Session, error: Exception) -> ItemCFError:
     if isinstance(error, errors.DependentObjectsStillExist):
         return ItemCFError(
             f"Nothing was dropped, because objects of yours depend on schema {session.schema!r}:\n"

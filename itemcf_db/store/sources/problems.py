@@ -77,9 +77,13 @@ def _look(session: Session, followed: Followed) -> str | None:
         with session.glance():
             stored.act_as_owner(session)
             source = look_up(session, followed)
-            missing = triggers.inspect(session, source).missing if followed.what == RATINGS else []
+            amiss = triggers.inspect(session, source)
     except psycopg.errors.LockNotAvailable:
         return None
     except (psycopg.Error, ItemCFError) as error:
         return unreadable(followed, error)
-    return f"{missing[0]} lacks our triggers, so its writes do not count at commit. {CATCH_UP}" if missing else None
+    if amiss.missing:
+        return f"{amiss.missing[0]} lacks our triggers, so its writes do not count at commit. {CATCH_UP}"
+    if amiss.disabled:
+        return f"Our triggers on {amiss.disabled[0]} are disabled, so its writes do not count at commit. Enable them."
+    return None

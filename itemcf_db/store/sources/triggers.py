@@ -28,17 +28,20 @@ class Mending(NamedTuple):
     missing: list[str]
     stray: list[str]
     body: str | None
+    disabled: list[str]
+    """Only the table's owner should undo that."""
 
 
 def inspect(session: Session, source: Source | None) -> Mending:
     wanted = source.watched_tables if source else []
     found = session.run(SQL["in_place"], session.schema).fetchall()
-    whole = [table for table, is_whole, _ in found if is_whole]
+    whole = [table for table, is_whole, _, _ in found if is_whole]
     body = _body(session, source) if source and wanted else None
     return Mending(
         missing=[table for table in wanted if table not in whole],
-        stray=[table for table, _, is_by_row in found if is_by_row or table not in wanted],
+        stray=[table for table, _, is_by_row, _ in found if is_by_row or table not in wanted],
         body=None if body == session.one(SQL["body_in_place"], session.schema) else body,
+        disabled=[table for table, _, _, is_disabled in found if is_disabled and table in wanted],
     )
 
 

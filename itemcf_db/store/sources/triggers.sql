@@ -94,8 +94,9 @@ END;
 SELECT prosrc FROM pg_proc WHERE oid = to_regproc(quote_ident($1) || '._follow');
 
 -- name: in_place
--- The tables that have our triggers, and whether those are the four that we make.
-SELECT format('%I.%I', nspname, relname), count(*) = 4 AND bool_and(tgtype & 1 = 0), bool_or(tgtype & 1 = 1)
+-- The tables that have our triggers, whether those are the four that we make, by row, or disabled.
+SELECT format('%I.%I', nspname, relname), count(*) = 4 AND bool_and(tgtype & 1 = 0), bool_or(tgtype & 1 = 1),
+       bool_or(tgenabled IN ('D', 'R'))
 FROM pg_trigger JOIN pg_class c ON c.oid = tgrelid JOIN pg_namespace n ON n.oid = relnamespace
 WHERE tgfoid = to_regproc(quote_ident($1) || '._follow') GROUP BY 1;
 

@@ -1,0 +1,115 @@
+"""Changing a model safely, sending campaigns, watching it all, and reading the results."""
+
+import pickle
+import signal
+from datetime import timedelta
+
+import pytest
+from support import ITEMCF, eventually, ids, journeys, started, working
+
+from itemcf_db import ItemCFError
+from itemcf_db.store.model import history, workers
+
+
+def test_compare_gives_what_evaluate_gives_with_an_interval_on_each_difference(rec):
+    rec.load(journeys(users=200))
+    served = rec.build()
+    candidates = {"now": {}, "again": {"like": served.build_id}, "timeless": {"use_time": False}}
+    result = rec.compare(candidates, split="last", n=1)
+    ndcg = {row.name: row for row in result.rows if row.metric == "ndcg"}
+    assert list(ndcg) == [*candidates, "most_popular", "recently_popular"]
+    for name in ("now", "timeless"):
+        assert (
+            ndcg[name].value
+            == result.evaluations[name].ndcg
+            == rec.evaluate(split="last", n=1, **candidates[name]).ndcg
+        )
+    worse = ndcg["timeless"]
+    assert worse.low_95 < worse.difference == worse.value - ndcg["now"].value < worse.high_95 < 0
+    assert [ndcg[name].verdict for name in candidates] == [None, "same", "worse"]
+    assert rec.status().build == served
+
+
+def test_a_lower_error_is_better_and_bad_candidates_are_refused(live):
+    result = live.compare({"flat": {"damping": 1e6}, "now": {}}, n=0)
+    assert [row.verdict for row in result.rows if row.name == "now"] == ["better", "better"]
+    for candidates, options, message in [
+        ({"now": {}}, {}, "two or more"),
+        ({"now": {}, "new": {"rdge": 1}}, {}, "no setting 'rdge'"),
+        ({"now": {}, "new": {}}, {"ridge": 1}, "no option 'ridge'"),
+    ]:
+        with pytest.raises(ItemCFError, match=message):
+            live.compare(candidates, **options)
+
+
+def test_a_build_goes_back_even_after_many_refreshes(live, monkeypatch):
+    monkeypatch.setattr(history, "KEPT_BUILDS", 1)
+    first, good = live.status().build, live.build(ridge=5, neighbors=None)
+    repeated, answers = live.build(), (live.recommend(1), live.predict(1, 2))
+    bad = live.build(feedback="implicit", stored_weights=1)
+    live.build()
+    assert [build.build_id for build in live.builds()] == [bad.build_id, good.build_id, first.build_id]
+    assert live.build(like=repeated.build_id).settings == good.settings
+    assert (live.recommend(1), live.predict(1, 2)) == answers and live.build().settings == good.settings
+    assert live.build(like=first.build_id).settings == first.settings
+    assert live.build(like=good.build_id, ridge=6).settings == good.settings | {"ridge": 6}
+    with pytest.raises(ItemCFError, match="no build 99"):
+        live.build(like=99)
+
+
+def test_a_campaign_leaves_out_what_was_sent(live, sql):
+    table, expected = f"{live.schema}.sent", live.recommend_many(range(1, 61), 6, exclude=[1])
+    for _ in range(2):
+        live.recommend_all(2, table=table, sent_table=table, append=True, exclude=[1])
+    live.recommend_all(1, output="third.csv", sent_table=table, exclude=[1])
+    live.recommend_all(1, table=table, append=True, sent_table=table, sent="third.csv", exclude=[1])
+    sent = dict(sql("SELECT user_id, array_agg(item_id ORDER BY item_id) FROM sent GROUP BY 1"))
+    assert sent == {user: sorted(ids([*rows[:4], rows[5]])) for user, rows in expected.items()}
+    with pytest.raises(ItemCFError, match="no table or view nowhere"):
+        live.recommend_all(output="none.csv", sent_table="nowhere")
+
+
+def test_a_model_is_stale_once_a_change_has_waited(live, sql):
+    live.rate(900, 1, 5)
+    assert (live.status().failing, live.status(stale_after=0).failing) == ([], ["model"])
+    sql("UPDATE changes SET changed_at = now() - interval '2 hours'")
+    assert "stale: a change has waited for 2:00:0" in live.status().problems[0]
+    live.refresh()
+    assert live.status(stale_after=0).problems == []
+
+
+def test_a_killed_worker_is_a_problem_and_a_stopped_one_is_not(live, url, monkeypatch):
+    with working(live):
+        eventually(lambda: live.status().worker_seen_at)
+    assert live.status().worker_seen_at is None
+    with started(*ITEMCF, "worker", "--url", url, "--schema", live.schema) as worker:
+        eventually(lambda: live.status().worker_seen_at)
+        assert live.status().problems == []
+        worker.send_signal(signal.SIGKILL)
+    monkeypatch.setattr(workers, "LONGEST_SILENCE", timedelta(0))
+    assert live.status().failing == ["worker"] and "has died" in live.status().problems[0]
+    live.refresh()
+    assert live.status().problems == []
+
+
+def test_a_source_that_drifts_is_named(rec, follow, sql):
+    assert rec.status().failing == ["schema"]
+    follow()
+    sql("""ALTER TABLE "Orders" DISABLE TRIGGER ALL""")
+    assert rec.status().failing == ["source"]
+
+
+def test_results_are_tables_and_frames(live):
+    live.load_items([{"item_id": number, "title": f"<b>{number}</b> & co"} for number in range(1, 41)])
+    picks, evaluation = live.recommend(1, 3), live.evaluate()
+    assert "&lt;b&gt;" in picks._repr_html_() and "<b>" not in picks._repr_html_()
+    assert picks.to_pandas().item_id.tolist() == picks.to_polars()["item_id"].to_list() == ids(picks)
+    assert list(live.recommend(1, 0).to_pandas()) == ["rank", "item_id", "score", "source", "title"]
+    assert pickle.loads(pickle.dumps(picks)) == picks == list(picks)
+    many = live.recommend_many(range(1, 61), 2)
+    assert many.to_pandas().user_id.tolist()[:3] == [1, 1, 2] and "first 100 of 120" in many._repr_html_()
+    assert evaluation.to_pandas().set_index("metric").model["rmse"] == evaluation.rmse
+    assert f"{evaluation.ndcg:.4f}" in evaluation._repr_html_() and evaluation.method in evaluation._repr_html_()
+    comparison = live.compare({"now": {}, "<new>": {"ridge": 1}})
+    assert comparison.to_polars().shape == (len(comparison.rows), 7) and "&lt;new&gt;" in comparison._repr_html_()
+    assert len(live.tune(grid={"ridge": [1]}).to_pandas()) == 2
