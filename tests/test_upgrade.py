@@ -141,7 +141,7 @@ def test_a_table_that_was_followed_with_no_rating_goes_on_and_can_become_events(
     ).fetchall():
         renamed = definition.replace("'stars'", "''").replace("'customer'", "'käufer\\000'")
         old.admin.execute(renamed.replace("CREATE", "CREATE OR REPLACE"))
-    assert old.owner.status().problems == []
+    assert old.owner.status(stale_after=1e12).problems == []  # the dump's pending changes are as old as the dump
     old.admin.execute("INSERT INTO orders VALUES (100, 'film 5'); DELETE FROM orders WHERE sku <> 'film 5'")
     stored = "SELECT user_id, item_id, rating FROM itemcf.ratings"
     assert old.admin.execute(stored).fetchall() == [(100, "film 5", 1)]

@@ -55,8 +55,8 @@ def fit_clock(activity: Activity) -> Clock:
     longest = max(USUAL_SHARE * total, LONGEST_FOR_FEW)
     half_lives = np.unique((HALF_LIFE_SHARES * total).clip(shortest, longest))[::-1]
     cut = ticks.cut_before(max(PREDICTED_SHARE, 3 * shortest / total))
-    if cut is None or ticks.counts[cut + 1 :].sum() < FEWEST_PREDICTED:
-        return _fit_on_few(activity)
+    if shortest < ALWAYS_ORDINARY or cut is None or ticks.counts[cut + 1 :].sum() < FEWEST_PREDICTED:
+        return _fit_on_few(activity, half_lives[::-1])
 
     latest = activity.per_item(1.0 * (np.arange(len(ticks.ends)) > cut))
 
@@ -91,10 +91,9 @@ def _bound(values: Array) -> float:
     return float(np.partition(values, place)[place]) * (1 + 1e-9) if len(values) else 1.0
 
 
-def _fit_on_few(activity: Activity) -> Clock:
+def _fit_on_few(activity: Activity, half_lives: Array) -> Clock:
     """The latest events are too few to judge by, so every event is predicted, from those no later than itself."""
     ticks, likes = activity.ticks, activity.likes.tocsc()
-    half_lives = np.unique((HALF_LIFE_SHARES * ticks.counts.sum()).clip(_usual_clock(ticks).half_life))
 
     def squared_error(half_life: float) -> float:
         trend, error = np.zeros(likes.shape[0]), 0.0
