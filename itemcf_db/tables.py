@@ -117,6 +117,7 @@ class Tables:
             *_required(ratings=Integer, popularity=Double, bias=Double, center=Double, norm=Double, residual=Double),
             *_required(trend=Double, next_floor=Double, reorders=Double, baskets=Integer, basket_floor=Double),
             *_required(similarity_floor=Double, weight_floor=Double, provisional=Boolean, deferred=Integer),
+            *_required(in_cluster=Integer),
         )
         self.user_stats = table(
             "user_stats",

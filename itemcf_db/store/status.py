@@ -21,11 +21,8 @@ def read_status(database: Database, shape: Shape, stale_after: float = math.inf)
         build, scale = history.latest_build(session), _scale(session, shape)
         pending, pending_seconds = session.run(SQL["pending"]).fetchall()[0]
         deferred = session.one(SQL["deferred"])
-        if build and not pending and not deferred:
-            off_scale = session.one(SQL["off_scale"]) if scale else 0
-            counts = census.Counts(build.ratings, build.users, build.items, off_scale)
-        else:
-            counts = census.count(session, *(scale or (-math.inf, math.inf)))
+        low, high = scale or (-math.inf, math.inf)
+        counts = (build and census.count_from_the_model(session, low, high)) or census.count(session, low, high)
         following = sources.describe(session)
         failure, heartbeat = workers.last_failure(session), workers.last_heartbeat(session)
         unknown_kinds = counting.unknown_kinds(session)

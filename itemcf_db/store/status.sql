@@ -5,6 +5,3 @@ FROM {schema}.changes;
 
 -- name: deferred
 SELECT coalesce(sum(deferred), 0) FROM {schema}.item_stats;
-
--- name: off_scale
-SELECT coalesce(sum(off_scale), 0) FROM {schema}.user_stats;

@@ -56,11 +56,15 @@ COMMENT ON COLUMN model.longest_history IS
     'A longer history is a crawler''s. NULL: built by an older release, so the next refresh builds in full.';
 COMMENT ON COLUMN model.low IS 'The scale''s lower end. A rating beyond either end counts as that end.';
 
-ALTER TABLE item_stats ADD trend float8 NOT NULL DEFAULT 0, ADD next_floor float8 NOT NULL DEFAULT 0;
+ALTER TABLE item_stats ADD trend float8 NOT NULL DEFAULT 0, ADD next_floor float8 NOT NULL DEFAULT 0,
+    ADD in_cluster int NOT NULL DEFAULT 0;
 DROP INDEX item_stats_by_popularity;
-UPDATE item_stats SET trend = popularity;
+UPDATE item_stats s
+SET trend = popularity, in_cluster = coalesce((SELECT cluster_id FROM item_clusters c WHERE c.item_id = s.item_id), 0);
 UPDATE model SET trend_total = greatest((SELECT sum(trend) FROM item_stats), 1);
 CREATE INDEX item_stats_by_trend ON item_stats (trend DESC, popularity DESC, item_id);
+CREATE INDEX item_stats_by_cluster ON item_stats (in_cluster, trend DESC, popularity DESC, item_id);
+COMMENT ON COLUMN item_stats.in_cluster IS 'As in item_clusters, so that an index has each cluster''s most popular.';
 COMMENT ON COLUMN item_stats.popularity IS 'The sum of its raters'' preferences.';
 COMMENT ON COLUMN item_stats.trend IS 'The same, with recent ratings counting most. Orders the popular fill.';
 COMMENT ON COLUMN item_stats.next_floor IS 'The least weight that can enter its list of successors.';
@@ -113,7 +117,7 @@ COMMENT ON COLUMN changes.old_rating IS 'NULL where the pair is new.';
 CREATE TYPE sources AS (item_ids item_key[], strengths float8[]);
 CREATE TYPE list_filters AS (
     n int, include item_key[], exclude item_key[], tags text[], exclude_tags text[], max_per_cluster int,
-    is_boosted boolean, depth int
+    is_boosted boolean, reads_items boolean, depth int
 );
 COMMENT ON COLUMN list_filters.depth IS 'How many candidates a sort must find: n, or NULL if some may be turned down.';
 
@@ -223,6 +227,7 @@ ALTER TYPE similar_item ADD ATTRIBUTE source text;
 
 ALTER TABLE items ADD boost float8 NOT NULL DEFAULT 1
     CONSTRAINT boost_is_from_0_to_a_million CHECK (boost BETWEEN 0 AND 1e6);
+CREATE INDEX items_by_tag ON items USING gin (tags) WITH (fastupdate = off);
 CREATE INDEX items_boosted ON items (item_id) WHERE boost <> 1;
 COMMENT ON TABLE items IS 'Optional facts about items. Filters see a change at commit, and content after a refresh.';
 COMMENT ON COLUMN items.boost IS 'Multiplies the item''s score in every list.';

@@ -9,18 +9,19 @@ DECLARE
     words text[] := string_to_array(trim(phrase), ' ');
     longest text := (SELECT word FROM unnest(words) word ORDER BY length(word) DESC LIMIT 1);
     id {schema}.item_key;
+    is_an_id boolean;
 BEGIN
     PERFORM {schema}._check_count('n', n, 0);
     IF {schema}._fits(text, pg_typeof(coalesce(id, NULL))) THEN  -- coalesce gives a domain's base type
         id := text;
     END IF;
+    is_an_id := EXISTS (SELECT FROM {schema}.items i WHERE i.item_id = id
+                        UNION ALL SELECT FROM {schema}.item_stats s WHERE s.item_id = id
+                        UNION ALL SELECT FROM {schema}.ratings r WHERE r.item_id = id);
     RETURN QUERY
     SELECT found.item_id, found.title
     FROM (
-        SELECT id AS item_id, (SELECT i.title FROM {schema}.items i WHERE i.item_id = id), 0 AS fit
-        WHERE EXISTS (SELECT FROM {schema}.items i WHERE i.item_id = id
-                      UNION ALL SELECT FROM {schema}.item_stats s WHERE s.item_id = id
-                      UNION ALL SELECT FROM {schema}.ratings r WHERE r.item_id = id)
+        SELECT id AS item_id, (SELECT i.title FROM {schema}.items i WHERE i.item_id = id), 0 AS fit WHERE is_an_id
         UNION ALL
         SELECT i.item_id, i.title,
                CASE WHEN phrase IN (folded, {schema}._folded(name), {schema}._folded(article || ' ' || name)) THEN 1
@@ -36,7 +37,7 @@ BEGIN
                              -- as in "Matrix, The (1999)"
                              regexp_replace(i.title, '(, (The|An?))?( *[(].*)?$', '') AS name,
                              substring(i.title FROM ', (The|An?)(?: *[(].*)?$') AS article OFFSET 0) own
-        WHERE longest IS NOT NULL AND NOT EXISTS (SELECT FROM unnest(words) word WHERE strpos(folded, word) = 0)
+        WHERE longest IS NOT NULL AND n > is_an_id::int AND NOT EXISTS (SELECT FROM unnest(words) word WHERE strpos(folded, word) = 0)
     ) found
     ORDER BY found.fit, (SELECT s.ratings FROM {schema}.item_stats s WHERE s.item_id = found.item_id) DESC NULLS LAST,
              length(found.title), found.item_id

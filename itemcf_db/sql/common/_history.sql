@@ -8,6 +8,8 @@ AS $$
     SELECT r.item_id, r.rating, r.rated_at, NULL::int FROM {schema}.ratings r
     WHERE r.user_id = rater AND (basket IS NULL OR r.item_id <> ALL (basket))
     UNION ALL
-    SELECT unnest(basket), unnest(basket_ratings), unnest(basket_times), generate_series(1, cardinality(basket))
+    -- The planner takes this for a few rows, and so hashes a history once instead of every list that it meets.
+    SELECT given.id, given.rating, given.rated_at, given.place::int
+    FROM unnest(basket, basket_ratings, basket_times) WITH ORDINALITY given(id, rating, rated_at, place)
     WHERE basket IS NOT NULL
 $$;

@@ -7,14 +7,17 @@ LANGUAGE plpgsql STABLE PARALLEL SAFE
 AS $$
 DECLARE
     is_boosted boolean := EXISTS (SELECT FROM {schema}.items i WHERE i.boost <> 1);
+    reads_items boolean := tags IS NOT NULL OR exclude_tags IS NOT NULL
+        OR EXISTS (SELECT FROM {schema}.items i WHERE NOT i.available);
     depth int := {schema}._check_count('n', n, 0);
 BEGIN
     IF max_per_cluster IS NOT NULL THEN
         PERFORM {schema}._check_count('max_per_cluster', max_per_cluster, 1);
-        depth := NULL;
-    ELSIF tags IS NOT NULL OR exclude_tags IS NOT NULL OR EXISTS (SELECT FROM {schema}.items i WHERE NOT i.available) THEN
-        depth := NULL;
     END IF;
-    RETURN (n, include, array_remove(exclude, NULL), tags, exclude_tags, max_per_cluster, is_boosted, depth);
+    IF tags IS NOT NULL AND include IS NULL THEN
+        include := {schema}._few_tagged(tags, n);
+    END IF;
+    RETURN (n, include, array_remove(exclude, NULL), tags, exclude_tags, max_per_cluster, is_boosted, reads_items,
+            CASE WHEN max_per_cluster IS NULL AND NOT reads_items THEN depth END);
 END
 $$;

@@ -13,17 +13,28 @@ DECLARE
 BEGIN
     IF among_shunned THEN
         model.trend_weight := 0;
+        filters.include := coalesce(filters.include, shunned);
     END IF;
     -- The index has the order of the items with no boost. Those that win there then meet the others.
     IF filters.include IS NULL THEN
         boosted := ARRAY(SELECT i.item_id FROM {schema}.items i WHERE i.boost <> 1);
-        plain.exclude := filters.exclude || boosted;
+        plain.exclude := filters.exclude || boosted || shunned;
         OPEN candidates NO SCROLL FOR
         SELECT s.item_id, {schema}._trend_score(model, s.trend), 'popular'
-        FROM {schema}.item_stats s, {schema}._if_allowed(s.item_id, plain)
-        WHERE (s.item_id IN (SELECT unnest(shunned))) = among_shunned
-        ORDER BY s.trend DESC, s.popularity DESC, s.item_id LIMIT filters.depth;
+        FROM {schema}._fillers(plain) s
+        ORDER BY s.trend DESC, s.popularity DESC, s.item_id
+        LIMIT CASE WHEN filters.max_per_cluster IS NULL THEN filters.n ELSE 4::bigint * filters.n END;
         picks := {schema}._take(candidates, filters);
+        IF filters.max_per_cluster IS NOT NULL AND cardinality(picks) < filters.n THEN
+            -- The clusters that still have room may be far down, so each is asked for its own best.
+            OPEN candidates NO SCROLL FOR
+            SELECT best.item_id, {schema}._trend_score(model, best.trend), 'popular'
+            FROM {schema}._cluster_ids() one,
+                 LATERAL (SELECT * FROM {schema}._fillers(plain) s WHERE s.cluster_id = one.id
+                          ORDER BY s.trend DESC, s.popularity DESC, s.item_id LIMIT filters.max_per_cluster) best
+            ORDER BY best.trend DESC, best.popularity DESC, best.item_id;
+            picks := {schema}._take(candidates, filters);
+        END IF;
         IF NOT filters.is_boosted THEN
             RETURN picks;
         END IF;

@@ -39,7 +39,9 @@ BEGIN
         terms := {schema}._user_terms(model, rater, basket.item_ids, basket.ratings);
         OPEN candidates NO SCROLL FOR
         SELECT s.item_id, p.rating, p.source
-        FROM {schema}.item_stats s, {schema}._if_allowed(s.item_id, filters),
+        FROM (SELECT item_id FROM {schema}.item_stats WHERE filters.include IS NULL
+              UNION ALL SELECT item_id FROM {schema}.item_stats WHERE item_id = ANY (filters.include)) s,
+             {schema}._if_allowed(s.item_id, filters),
              {schema}._prediction(model, rater, basket.item_ids, basket.ratings, terms.baseline, terms.center, s.item_id) p
         WHERE fill IS NOT FALSE OR p.neighbors > 0
         ORDER BY p.unclipped DESC, s.item_id LIMIT depth;

@@ -12,13 +12,8 @@ BEGIN
     WHILE cardinality(taken) < filters.n LOOP
         FETCH candidates INTO pick.item_id, pick.score, pick.source;
         EXIT WHEN NOT FOUND;
-        IF filters.depth IS NULL THEN
-            CONTINUE WHEN NOT coalesce(
-                (SELECT i.available AND (filters.tags IS NULL OR i.tags && filters.tags)
-                        AND (i.tags && filters.exclude_tags) IS NOT TRUE
-                 FROM {schema}.items i WHERE i.item_id = pick.item_id),
-                filters.tags IS NULL
-            );
+        IF filters.reads_items THEN
+            CONTINUE WHEN NOT (SELECT passes FROM {schema}._is_listed(pick.item_id, filters));
         END IF;
         IF filters.max_per_cluster IS NOT NULL THEN
             SELECT c.cluster_id INTO cluster FROM {schema}._cluster(pick.item_id) c;

@@ -65,8 +65,9 @@ class Publisher:
             self._write_lists(kind, pairs)
         item_ids = self.item_ids.take(which_items)
         items = {name: column[which_items] for name, column in vars(model.items).items()}
-        self._write_columns("item_clusters", {"item_id": item_ids, "cluster_id": items.pop("cluster_id")})
-        self._write_columns("item_stats", {"item_id": item_ids, **items})
+        clusters = items.pop("cluster_id")
+        self._write_columns("item_clusters", {"item_id": item_ids, "cluster_id": clusters})
+        self._write_columns("item_stats", {"item_id": item_ids, "in_cluster": clusters, **items})
         self._write_columns("user_stats", {"user_id": self.user_ids, **vars(model.users)})
         self._describe(model)
 

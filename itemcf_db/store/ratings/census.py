@@ -23,6 +23,13 @@ def count(session: Session, low: float, high: float) -> Counts:
     return Counts(*session.run(SQL["count"], low, high, users=users, items=items).fetchall()[0])
 
 
+def count_from_the_model(session: Session, low: float, high: float) -> Counts | None:
+    """Only what has changed since the last run is read. None where the log cannot say what that is."""
+    if session.one(SQL["has_unlisted_changes"]):
+        return None
+    return Counts(*session.run(SQL["count_from_the_model"], low, high).fetchall()[0])
+
+
 def all_users(session: Session) -> list[Id]:
     return [user_id for (user_id,) in session.run(SQL["distinct"], column=sql.Identifier("user_id"))]
 
