@@ -12,7 +12,8 @@ TIMED = f"""
 SELECT u, i, r, visit, 1_000_000_000 + visit * {DAY} + 60 * row_number() OVER (PARTITION BY u, visit ORDER BY day) AS t
 FROM (SELECT *, (day // gap * gap)::BIGINT AS visit
       FROM (SELECT u, i, r, (5 + hash(u) % 36)::INT AS gap,
-                   least((hash(i) % 3650)::INT - 1000 + 30 * exp((hash(u, i) % 4800) / 1000), 3650 - hash(i, u) % 700)::INT AS day
+                   least((hash(i) % 3650)::INT - 1000 + 30 * exp((hash(u, i) % 4800) / 1000),
+                         3650 - hash(i, u) % 700)::INT AS day
             FROM read_csv($1) ratings(u, i, r, old_time)))"""
 AS_RATINGS = f"SELECT u AS user_id, i AS item_id, r AS rating, t AS timestamp FROM ({TIMED}) ORDER BY t"
 # A fifth of the rows are the first item of their user's history again.

@@ -19,19 +19,13 @@ class Tabular:
         raise NotImplementedError
 
     def to_pandas(self) -> Any:
-        return self._frame("pandas")
+        return _library("pandas").DataFrame(self.to_columns())
 
     def to_polars(self) -> Any:
-        return self._frame("polars")
+        return _library("polars").DataFrame(self.to_columns(), strict=False)
 
     def _notes(self) -> list[str]:
         return []
-
-    def _frame(self, library: str) -> Any:
-        try:
-            return import_module(library).DataFrame(self.to_columns())
-        except ModuleNotFoundError:
-            raise ItemCFError(f"{library} is not installed. Run `pip install {library}`.") from None
 
     def _repr_html_(self) -> str:
         columns = self.to_columns()
@@ -58,6 +52,13 @@ class Rows(Tabular, list[T], Generic[T]):
 
 def columns_of(rows: list[Any], kind: Any) -> dict[str, list[Any]]:
     return {column.name: [getattr(row, column.name) for row in rows] for column in fields(kind)}
+
+
+def _library(name: str) -> Any:
+    try:
+        return import_module(name)
+    except ModuleNotFoundError:
+        raise ItemCFError(f"{name} is not installed. Run `pip install {name}`.") from None
 
 
 def _cell(value: Any) -> str:

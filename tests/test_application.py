@@ -100,6 +100,9 @@ def test_an_error_of_ours_leaves_the_transaction_usable(rec, engine, sql):
         rec.using(connection).rate(900, 1, 5)
         with pytest.raises(ItemCFError, match=r"^There is no model yet"):
             rec.using(connection).recommend(900)
+        with pytest.raises(ItemCFError, match="not valid Unicode"):
+            rec.using(connection).find_items("\ud800")
+        connection.execution_options(yield_per=100)
         with pytest.raises(ItemCFError, match="outside the declared scale"):
             rec.using(connection).rate(900, 2, 50)
     assert written(sql) == (1, 0)
@@ -157,6 +160,15 @@ def test_functions_take_columns_and_tables_are_tables(live, product, plain_engin
         )
         session.execute(live.sql.ratings.insert().values(user_id=900, item_id=1))
         assert session.scalar(select(live.sql.ratings.c.rating).where(live.sql.ratings.c.user_id == 900)) == 1
+        of_a_column = live.sql.recommend_for(
+            [product.id], n=1, include=session.query(product.id).filter_by(price=0).correlate(None)
+        )
+        found = session.scalar(
+            select(of_a_column.c.item_id).select_from(product).join(of_a_column, true()).where(product.id == 3)
+        )
+        assert found == live.recommend_for([3], 1, include=range(4, 41, 4))[0].item_id
+    with pytest.raises(ItemCFError, match="their ratings as another"):
+        live.sql.recommend_for({1: 1})
     with pytest.raises(ItemCFError, match="takes each of these"):
         live.sql.recommend(1, tag="x")
 

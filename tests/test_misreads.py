@@ -1,9 +1,13 @@
 """Files that could be misread load rightly, or stop with advice that leads to the right load."""
 
 import json
+import uuid
 from datetime import UTC, datetime
+from decimal import Decimal
+from io import StringIO
 
 import pandas as pd
+import polars as pl
 import pytest
 from support import ids, taste_ratings
 
@@ -34,6 +38,7 @@ def stored(sql):
         (FOUR, "column 3 or column 4", {"rating": 4}, {"rating": "column 4"}, 25),
         ("user,item\n1,10\n2,10\nNA,10\nguest,11\n", "stands for no user.*--skip-bad", {"skip_bad": True}, {}, 2),
         ("user,oak,elm,ash\n1,1,0,1\n2,0,1,1\n", "--wide", {"wide": True}, {}, 4),
+        ("user,oak,elm\n1,4.00,0.00\n", "--wide", {"wide": True}, {"rating": "rating"}, 1),
         ("user,oak,elm,ash\n1,5,NA,0\n2,,3,\n", "--wide", {"wide": True}, {"rating": "rating"}, 3),
         (
             "user,item\n1,café\n2,café\n3,café\n".encode() + b"4,caf\xe9\n",
@@ -155,13 +160,73 @@ def test_a_value_that_means_seen_is_no_rating(rec, url, sql, mark, share):
     assert rec.build(unrated=None).settings["unrated"] is None and rec.status().scale == (mark, 10)
 
 
-@pytest.mark.parametrize("values", [range(11), (-1, 1), (0, 1), (-1, 0, 1), (0, 0, 1, 1, 2, 3), range(-2, 3)])
+@pytest.mark.parametrize(
+    "values", [range(11), (-1, 1), (-1, 1, 2), (0, 1), (-1, 0, 1), (0, 0, 1, 1, 2, 3), range(-2, 3)]
+)
 def test_a_real_lowest_step_stays_a_rating(rec, values):
     rec.load([(user, item, values[(user + item) % len(values)]) for user, item, _ in taste_ratings()])
     assert rec.build().settings["unrated"] is None
+
+
+def test_minus_one_far_below_two_values_means_seen(rec):
+    rec.load([(user, item, (8, 9, 8, -1)[(user + item) % 4]) for user, item, _ in taste_ratings()])
+    assert rec.build().settings["unrated"] == -1 and 8 <= rec.predict(3, 2).rating <= 9
 
 
 def test_a_few_zeros_are_no_sign_that_zero_means_seen(rec):
     values = [0, 0, 0, 0, 0, 0, 2, 3, 4, 4, 5, 5]
     rec.load([(number % 6, number // 3, value) for number, value in enumerate(values)])
     assert rec.build().settings["unrated"] is None
+
+
+@pytest.mark.parametrize(
+    ("usual", "odd", "column", "expected"),
+    [(3, 4.5, "rating", 4.5), (Decimal(3), Decimal("4.75"), "rating", 4.75), (1, "007", "item_id", "007")],
+)
+def test_one_odd_value_in_a_frames_column_is_kept(rec, sql, usual, odd, column, expected):
+    frame = pd.DataFrame({"user_id": range(5000), "item_id": 1, "rating": 3})
+    rec.load(frame.assign(**{column: pd.Series([usual, odd, *[usual] * 4998], dtype=object)}))
+    assert sql(f"SELECT {column} FROM ratings WHERE user_id = 1") == [(expected,)]
+
+
+def test_objects_structs_and_an_index_that_is_a_column_too(rec, sql):
+    user = uuid.uuid4()
+    rec.load(pl.DataFrame({"user": [user], "item": [1]}))
+    rec.load(pd.DataFrame({"user": [user], "item": [2]}).set_index("item", drop=False))
+    rec.load_items(pl.DataFrame({"id": [1], "genres": [[{"id": 7, "name": "Drama"}]]}))
+    assert sql("SELECT user_id, tags FROM ratings LEFT JOIN items USING (item_id)") == [(user, ["Drama"]), (user, None)]
+
+
+LATE = [*({"id": number, "title": "A"} for number in range(300)), {"id": 300, "title": "B", "available": False}]
+
+
+@pytest.mark.parametrize(
+    ("method", "make", "options", "message"),
+    [
+        ("load_items", lambda _: LATE, {}, "'available' is missing from the first"),
+        (
+            "load_items",
+            lambda saved: saved("".join(json.dumps(row) + "\n" for row in LATE)),
+            {},
+            "'available' is missing",
+        ),
+        ("load_items", lambda _: [StringIO("id,title\n1,A\n"), StringIO("id,stock\n2,0\n")], {}, "Only one.*title"),
+        (
+            "load",
+            lambda _: [StringIO("user,item,event\n1,1,view\n"), StringIO("user,item\n2,1\n")],
+            {},
+            "Only one.*kind",
+        ),
+        ("load", lambda _: pd.DataFrame({"oak": [5], "elm": [3]}, index=["ann"]), {"wide": True}, "users or ratings"),
+        (
+            "load",
+            lambda saved: saved("user,oak,elm\n" + "1,0,1\n" * 300 + "2,5,1\n"),
+            {"wide": True},
+            "other values later",
+        ),
+        ("load", lambda _: [("\ud800", 1, 5)], {}, "surrogates"),
+    ],
+)
+def test_what_would_be_lost_or_changed_is_refused(rec, saved, method, make, options, message):
+    with pytest.raises(ItemCFError, match=message):
+        getattr(rec, method)(make(saved), **options)

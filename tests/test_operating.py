@@ -49,6 +49,7 @@ def test_a_build_goes_back_even_after_many_refreshes(live, monkeypatch):
     bad = live.build(feedback="implicit", stored_weights=1)
     live.build()
     assert [build.build_id for build in live.builds()] == [bad.build_id, good.build_id, first.build_id]
+    assert live.builds().to_polars().height == 3
     assert live.build(like=repeated.build_id).settings == good.settings
     assert (live.recommend(1), live.predict(1, 2)) == answers and live.build().settings == good.settings
     assert live.build(like=first.build_id).settings == first.settings
@@ -60,7 +61,7 @@ def test_a_build_goes_back_even_after_many_refreshes(live, monkeypatch):
 def test_a_campaign_leaves_out_what_was_sent(live, sql):
     table, expected = f"{live.schema}.sent", live.recommend_many(range(1, 61), 6, exclude=[1])
     for _ in range(2):
-        live.recommend_all(2, table=table, sent_table=table, append=True, exclude=[1])
+        live.recommend_all(2, table=table, sent_table=table, append=True, sent=[], exclude=[1])
     live.recommend_all(1, output="third.csv", sent_table=table, exclude=[1])
     live.recommend_all(1, table=table, append=True, sent_table=table, sent="third.csv", exclude=[1])
     sent = dict(sql("SELECT user_id, array_agg(item_id ORDER BY item_id) FROM sent GROUP BY 1"))

@@ -56,5 +56,7 @@ def _refuse_unlike(first: Part, other: Part) -> None:
             f"{labels[1]} has no header, and {labels[0]} is not in the usual order. "
             "Give the columns' positions, or load the files one by one."
         )
-    if ("rating" in first.roles) != ("rating" in other.roles):
-        raise ItemCFError(f"Only one of {labels[0]} and {labels[1]} has ratings. Load them apart.")
+    # A file may lack times or baskets, say. Without one of these, its rows would mean something else.
+    for role in ("rating", "kind", "title", "tags", "available", "boost"):
+        if (role in first.roles) != (role in other.roles):
+            raise ItemCFError(f"Only one of {labels[0]} and {labels[1]} has a column for the {role}. Load them apart.")

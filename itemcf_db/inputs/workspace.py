@@ -32,6 +32,7 @@ def workspace() -> Iterator[Workspace]:
             duckdb.connect(config=OPTIONS | {"temp_directory": f"{folder}/spill"}) as engine,
         ):
             engine.execute("SET enable_progress_bar = false; SET GLOBAL TimeZone = 'UTC'")
+            engine.execute("SET GLOBAL pandas_analyze_sample = 1e12")  # or a column's first values would set its type
             try:
                 yield Workspace(engine, folder)
             except RuntimeError as error:
@@ -39,5 +40,5 @@ def workspace() -> Iterator[Workspace]:
                     raise
                 engine.interrupt()  # or its other thread would run on
                 raise KeyboardInterrupt from None
-    except (duckdb.IOException, duckdb.InvalidInputException) as error:
+    except (duckdb.IOException, duckdb.InvalidInputException, UnicodeEncodeError) as error:
         raise ItemCFError(f"The input cannot be read: {str(error).splitlines()[0]}") from error

@@ -6,7 +6,7 @@ import os
 import sys
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -67,7 +67,7 @@ def _sent(database: Database, shape: Shape, campaign: Campaign) -> dict[Id, list
     is_the_first_of_a_series = campaign.append and campaign.sent_table == campaign.table
     if campaign.sent_table is not None:
         sent |= exporting.read_sent(database, shape, campaign.sent_table, may_be_missing=is_the_first_of_a_series)
-    if campaign.sent is not None:
+    if campaign.sent is not None and not (isinstance(campaign.sent, Sized) and len(campaign.sent) == 0):
         pairs = read_pairs(campaign.sent, shape.id_types)
         for user, item in zip(pairs["user_id"].to_pylist(), pairs["item_id"].to_pylist(), strict=True):
             sent[user].append(item)

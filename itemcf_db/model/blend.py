@@ -16,8 +16,8 @@ from scipy import sparse
 from itemcf_db.arrays import PLAIN, Array, Blend, Pairs, Ratings
 from itemcf_db.model import list_parts
 from itemcf_db.model.executor import Executor
+from itemcf_db.model.kernels.rows import best_unmarked, values_at
 from itemcf_db.model.rehearsal import Cases, Rehearsal
-from itemcf_db.model.shortlists import best_pairs
 from itemcf_db.model.sums import as_matrix
 
 FOR_SMALL_DATA = Blend(history_power=0.5, next_weight=2.5, lift_weight=0.5, trend_weight=0)
@@ -82,8 +82,7 @@ class Contest:
         content, _ = list_parts.taste(likes, model.content, model.score_budget // 2)
         next_steps = list_parts.next_steps(likes, model.successors, model.score_budget)
         barred = _marks(cases.histories.where(cases.histories.values <= 0) if own else cases.histories)
-        parts, wanted = [part * model.lift**0.5 for part in (taste, content, next_steps, *own)], _marks(cases.targets)
-        candidates = _candidates(parts, model.trend_share, barred)
+        candidates, wanted = _candidates([taste, content, next_steps, *own], model, barred), _marks(cases.targets)
 
         lengths = np.diff(candidates.indptr)
         rows, items = np.repeat(np.arange(len(lengths)), lengths), candidates.indices
@@ -95,14 +94,14 @@ class Contest:
             return table
 
         return cls(
-            taste=padded(_values_at(taste, candidates)),
-            content=padded(_values_at(content, candidates)),
+            taste=padded(values_at(taste, candidates)),
+            content=padded(values_at(content, candidates)),
             liked=liked.clip(1)[:, None].astype(np.float32),
-            next=padded(_values_at(next_steps, candidates)),
+            next=padded(values_at(next_steps, candidates)),
             lift=padded(model.lift[items]),
             trend_share=padded(model.trend_share[items]),
-            own=[padded(_values_at(part, candidates)) for part in own],
-            targets=np.nonzero(padded(_values_at(wanted, candidates))),
+            own=[padded(values_at(part, candidates)) for part in own],
+            targets=np.nonzero(padded(values_at(wanted, candidates))),
             ideal=np.concatenate([[np.nan], DISCOUNTS.cumsum()])[cases.targets.lengths.clip(0, len(DISCOUNTS))],
         )
 
@@ -189,23 +188,11 @@ def _marks(ratings: Ratings) -> sparse.csr_array:
     return as_matrix(ratings, np.ones(len(ratings.items), np.float32))
 
 
-def _candidates(parts: list[sparse.csr_array], trend_share: Array, seen: sparse.csr_array) -> sparse.csr_array:
+def _candidates(parts: list[sparse.csr_array], model: Rehearsed, seen: sparse.csr_array) -> sparse.csr_array:
     """Marks the best few unseen items by each part of the score, and the unseen ones among the trending."""
-    cases = seen.shape[0]
-    trending = np.argsort(-trend_share, kind="stable")[:TRENDING_CANDIDATES]
-    rows, items = [np.repeat(np.arange(cases), len(trending))], [np.tile(trending, cases)]
-    for part in parts:
-        unseen = (part - part * seen).tocoo()
-        pairs = Pairs(unseen.row, unseen.col, {"scores": unseen.data}).take(unseen.data > 0)
-        best, _ = best_pairs(pairs, CANDIDATES, np.zeros(cases))
-        rows.append(best.items)
-        items.append(best.neighbors)
-    cells = np.concatenate(rows), np.concatenate(items)
+    trending = np.argsort(-model.trend_share, kind="stable")[:TRENDING_CANDIDATES]
+    best = [best_unmarked(part, model.lift**0.5, seen, CANDIDATES) for part in parts]
+    items = np.hstack([np.tile(trending, (seen.shape[0], 1)), *best])
+    cells = np.nonzero(items >= 0)[0], items[items >= 0]
     marks = sparse.csr_array((np.ones(len(cells[0]), np.float32), cells), seen.shape).sign()
     return (marks - marks * seen).sorted_indices()
-
-
-def _values_at(values: sparse.csr_array, marks: sparse.csr_array) -> Array:
-    """One value for each mark, in the marks' order."""
-    rows = np.repeat(np.arange(marks.shape[0]), np.diff(marks.indptr))
-    return np.asarray((values * marks).sorted_indices()[rows, marks.indices]) if len(rows) else np.zeros(0)

@@ -34,18 +34,19 @@ def next_steps(likes: Ratings, successors: Pairs, budget: int) -> sparse.csr_arr
 
 
 def _best_liked(likes: Ratings) -> Ratings:
-    order = np.lexsort((likes.times, likes.values, likes.users))
-    better = np.empty(len(order), np.int64)
-    better[order] = likes.starts[likes.users + 1] - 1 - np.arange(len(order))
+    long, places = likes.of_users(np.flatnonzero(likes.lengths > MOST_LIKED))
+    order = np.lexsort((long.times, long.values, long.users))
+    better = np.zeros(len(likes.items), np.int64)
+    better[places[order]] = long.starts[long.users + 1] - 1 - np.arange(len(order))
     return likes.where(better < MOST_LIKED)
 
 
 def _add_up(sources: Ratings, strengths: Array, lists: Pairs, budget: int) -> sparse.csr_array:
+    """A row has an entry for each term, so an item may stand in it several times."""
     lengths = np.bincount(lists.items, minlength=sources.item_count)
     allowed = (budget // sources.lengths.clip(1, MOST_SHARERS)).clip(1)
     counts = np.minimum(lengths[sources.items], allowed[sources.users])
     terms = spans(offsets(lengths)[sources.items], counts)
     values = np.repeat(strengths.astype(np.float32), counts) * lists.scores[terms]
     starts = offsets(counts)[sources.starts]
-    parts = sparse.csr_array((values, lists.neighbors[terms], starts), (len(sources.lengths), sources.item_count))
-    return parts @ sparse.eye_array(sources.item_count, dtype=np.float32, format="csr")  # adds repeats without sorting
+    return sparse.csr_array((values, lists.neighbors[terms], starts), (len(sources.lengths), sources.item_count))

@@ -73,10 +73,11 @@ def find_unrated(ratings: Ratings) -> float | None:
     if len(marks) != 1:
         return None
     steps, counts = np.unique(ratings.values[ratings.values >= marks[0]], return_counts=True)
-    if len(steps) < 4 or steps[1] < 0.5:
+    if len(steps) < 3 or steps[1] < 0.5:
         return None
-    is_far_below = steps[1] - steps[0] >= 2 * np.median(np.diff(steps[1:]))
-    is_far_commoner = counts[0] > max(counts[1:].max(), 5 * counts[1], FEWEST_ZEROS)
+    is_a_scale = len(steps) > 3  # two steps alone may be like and love, above a dislike
+    is_far_below = steps[1] - steps[0] >= (2 if is_a_scale else 5) * np.median(np.diff(steps[1:]))
+    is_far_commoner = is_a_scale and counts[0] > max(counts[1:].max(), 5 * counts[1], FEWEST_ZEROS)
     return marks[0] if (is_far_below and marks[0] < 0) or is_far_commoner else None
 
 

@@ -1,9 +1,10 @@
 """`rec.sql`: the documented tables and functions, for the caller's own SQLAlchemy queries."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from sqlalchemy import ARRAY, ColumnElement, SelectBase, TableValuedAlias, func
+from sqlalchemy.dialects.postgresql import array
 
 from itemcf_db.errors import ItemCFError
 from itemcf_db.functions import Functions, SqlFunction
@@ -57,8 +58,15 @@ def _table_valued(function: SqlFunction) -> Callable[..., TableValuedAlias]:
 
 
 def _as_list(value: Any) -> Any:
-    if isinstance(value, SelectBase):
-        return func.array(value.scalar_subquery())
-    if value is None or isinstance(value, ColumnElement) or hasattr(value, "__clause_element__"):
+    if isinstance(value, Mapping):
+        raise ItemCFError("Give the items as one list, and their ratings as another.")
+    if isinstance(query := getattr(value, "statement", value), SelectBase):  # an ORM Query has one inside
+        return func.array(query.scalar_subquery())
+    if value is None or _is_sql(value):
         return value
-    return [value] if isinstance(value, str) or not isinstance(value, Iterable) else list(value)
+    listed = [value] if isinstance(value, str) or not isinstance(value, Iterable) else list(value)
+    return array(listed) if any(map(_is_sql, listed)) else listed
+
+
+def _is_sql(value: Any) -> bool:
+    return isinstance(value, ColumnElement) or hasattr(value, "__clause_element__")

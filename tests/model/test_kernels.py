@@ -2,10 +2,12 @@
 
 import numpy as np
 import pytest
+from scipy import sparse
 
 from itemcf_db.arrays import ItemStats, Pairs, Ratings, offsets, spans
 from itemcf_db.model.executor import IN_THIS_THREAD
 from itemcf_db.model.kernels import products, ridge, successors
+from itemcf_db.model.kernels import rows as sparse_rows
 from itemcf_db.model.kernels.layout import lay_out
 from itemcf_db.model.kernels.ticks import tick_of
 from itemcf_db.model.neighbors import find_neighbors
@@ -106,3 +108,18 @@ def test_steps_are_in_order_of_time_and_grouped_by_row():
     assert (steps["row"] == ratings.items[np.lexsort((times, ratings.users))]).all()
     grouped = successors.group_by_row(steps, offsets(item_counts(ratings)))
     assert (grouped == np.argsort(steps["row"], kind="stable")).all()
+
+
+def test_looking_into_rows_with_repeats_equals_the_dense_matrix():
+    random = np.random.default_rng(0)
+    starts = np.arange(0, 601, 30)
+    scores = sparse.csr_array(
+        (random.normal(size=600).astype(np.float32), random.integers(25, size=600), starts), (20, 25)
+    )
+    marks, factors = sparse.csr_array(1.0 * (random.random((20, 25)) < 0.3)), random.uniform(0.5, 2, 25)
+    dense = scores.toarray()
+    assert sparse_rows.values_at(scores, marks) == pytest.approx(dense[marks.nonzero()], abs=1e-5)
+    for found, row in zip(
+        sparse_rows.best_unmarked(scores, factors, marks, 6), dense * factors * (marks.toarray() == 0), strict=True
+    ):
+        assert sorted(found[found >= 0]) == sorted(column for column in np.argsort(-row)[:6] if row[column] > 0)

@@ -1,5 +1,6 @@
 """Tables from what has typed columns: pandas, Polars, Arrow and Parquet."""
 
+import re
 import uuid
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -26,7 +27,7 @@ def table_of_frame(space: Workspace, source: Any, label: str) -> Table:
         values = [_value(f"#{number}", str(kind)) for number, kind in enumerate(relation.types, 1)]
         texts = ", ".join(f"coalesce(({value})::VARCHAR, '')" for value in values)
         sample = relation.limit(SAMPLE_ROWS).project(texts).fetchall()
-    except (duckdb.Error, pa.ArrowException, TypeError) as error:
+    except (duckdb.Error, pa.ArrowException, TypeError, OverflowError) as error:
         reason = str(error).splitlines()[0].replace(str(space.folder), "")
         raise ItemCFError(f"{label} cannot be read as a table. {reason}") from None
 
@@ -54,17 +55,21 @@ def _relation(space: Workspace, source: Any) -> duckdb.DuckDBPyRelation:
         link = space.folder / uuid.uuid4().hex  # DuckDB would read * and [ in a name as a pattern
         link.symlink_to(source.resolve())
         return engine.read_parquet(str(link))
+    if hasattr(source, "reset_index"):
+        levels = [name for name in source.index.names if name and name not in source.columns]
+        return engine.from_df(source.reset_index(levels) if levels else source)
+    if hasattr(source, "collect_schema") and "Object" in map(str, source.collect_schema().dtypes()):
+        source = source.lazy().collect().to_dict(as_series=False)  # Polars would export the objects' addresses
     if isinstance(source, Mapping):
         return engine.from_arrow(pa.table(dict(source)))
-    if hasattr(source, "reset_index"):
-        return engine.from_df(source.reset_index(drop=not any(source.index.names)))
     return engine.from_arrow(pa.table(source.collect() if hasattr(source, "collect") else source))
 
 
 def _value(column: str, kind: str) -> str:
     """SQL for the column, in one of the types of a `Batch`."""
     if kind.endswith("[]"):
-        return f"'{LIST_SEPARATOR}' || array_to_string({column}, '{LIST_SEPARATOR}')"
+        members = f"list_transform({column}, lambda one: one.name)" if re.search(r'[( ]"?name"? ', kind) else column
+        return f"'{LIST_SEPARATOR}' || array_to_string({members}, '{LIST_SEPARATOR}')"
     if kind.startswith(("STRUCT", "MAP")):
         return f"'{LIST_SEPARATOR}' || {column}::VARCHAR"
     if kind.startswith(("TIMESTAMP", "DATE")):

@@ -9,33 +9,50 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from itemcf_db.errors import ItemCFError
+from itemcf_db.inputs.guess.vocabulary import USER, plain_name
 from itemcf_db.inputs.table import Batch, Batches, Table
 
-BLANKS = ("", "NA", "N/A", "NaN", "nan", "NULL")
+BLANKS = {"", "na", "n/a", "nan", "null"}
+NOTHING, ONE = {"0", "false"}, {"1", "true"}
 
 
 def melted(table: Table) -> Table:
     """A row for each cell that is filled in. The first column holds the users, and the header names the items."""
     if not table.names:
         raise ItemCFError(f"With --wide, the first row of {table.label} must name the items. Pass --header if it does.")
+    if table.typed and 0 not in table.string_columns and plain_name(table.names[0]) not in (*USER, "id"):
+        raise ItemCFError(
+            f"The first column of {table.label}, {table.names[0]!r}, could hold users or ratings. "
+            "Give the users' column, or the index, the name user_id."
+        )
     items = pa.array(table.names[1:], pa.string())
-    values = {cell.strip().removesuffix(".0") for row in table.sample for cell in row[1:]}
+    values = set(_spelt_plainly(pa.array([cell for row in table.sample for cell in row[1:]], pa.string())).to_pylist())
+    are_events = values <= BLANKS | NOTHING | ONE
     # Where nothing is left blank, 0 stands for nothing.
-    blanks = (*BLANKS, "0", "0.0") if values.isdisjoint(BLANKS) or values <= {*BLANKS, "0", "1"} else BLANKS
+    blanks = BLANKS | NOTHING if are_events or values.isdisjoint(BLANKS) else BLANKS
 
     def read(_: Sequence[int]) -> Batches:
         for lines, columns, overflow in table.read(range(table.width)):
-            cells = pa.chunked_array([columns[at].cast(pa.string()) for at in range(1, table.width)], pa.string())
-            is_blank = pc.is_in(pc.utf8_trim_whitespace(cells.fill_null("")), pa.array(blanks))
-            filled = pc.indices_nonzero(pc.invert(is_blank)).to_numpy()
+            cells = pa.concat_arrays([columns[at].cast(pa.string()) for at in range(1, table.width)])
+            plain = _spelt_plainly(cells)
+            if are_events and pc.is_in(plain, pa.array(blanks | ONE)).false_count:
+                raise ItemCFError(
+                    f"{table.label} begins with only 0 and 1, as events do, but has other values later. "
+                    "If they are ratings, move such a row to the top."
+                )
+            filled = pc.indices_nonzero(pc.invert(pc.is_in(plain, pa.array(blanks)))).to_numpy()
             places, rows = divmod(filled, len(lines))
-            triples = {0: columns[0].take(rows), 1: items.take(places), 2: cells.take(filled).combine_chunks()}
+            triples = {0: columns[0].take(rows), 1: items.take(places), 2: cells.take(filled)}
             yield Batch(lines.take(rows), triples, overflow and overflow.take(rows))
 
-    names = ["user", "item"] if values <= {*blanks, "1"} else ["user", "item", "rating"]
+    names = ["user", "item"] if are_events else ["user", "item", "rating"]
     return replace(
         table, names=names, sample=[], width=len(names), read=read, string_columns=table.string_columns & {0}
     )
+
+
+def _spelt_plainly(cells: pa.Array) -> pa.Array:
+    return pc.replace_substring_regex(pc.utf8_lower(pc.utf8_trim_whitespace(cells.fill_null(""))), r"[.,]0+$", "")
 
 
 def read_matrix_market(path: Path, label: str) -> dict[str, Any]:

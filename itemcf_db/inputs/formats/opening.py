@@ -28,7 +28,7 @@ def open_tables(source: Any, wanted: Wanted, space: Workspace, encoding: str | N
             for part in chain(first, rest):
                 yield from open_tables(part, wanted, space, encoding)
         else:
-            yield records.table_of_records("the rows", enumerate(chain(first, rest), 1))
+            yield records.table_of_records("the rows", enumerate(chain(first, rest), 1), wanted)
     else:
         raise ItemCFError(f"Cannot load a {type(source).__name__}. Give a path, a frame, or a list of tuples.")
 
@@ -51,9 +51,9 @@ def _open_file(source: Any, wanted: Wanted, space: Workspace, encoding: str | No
     line, first = next(rest, (1, "\n"))
     chunks = chain([(line, first)], rest)
     if re.match(r'\s*\[\s*\{\s*"', first):
-        table = json_text.table_of_array(label, chunks)
+        table = json_text.table_of_array(label, chunks, wanted)
     elif re.match(r'\s*\{\s*"', first):
-        table = json_text.table_of_lines(label, first, chunks)
+        table = json_text.table_of_lines(label, first, chunks, wanted)
     else:
         table = delimited.table_of_lines(label, first, chunks, wanted)
     return replace(table, encoding=encoding)

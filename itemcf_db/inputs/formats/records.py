@@ -12,14 +12,14 @@ from itemcf_db.inputs.guess.header import find_layout
 from itemcf_db.inputs.table import SAMPLE_ROWS, Table, as_text, batches_of_rows
 
 
-def table_of_records(label: str, numbered: Iterator[tuple[int, Any]]) -> Table:
+def table_of_records(label: str, numbered: Iterator[tuple[int, Any]], wanted: Wanted) -> Table:
     head = list(islice(numbered, SAMPLE_ROWS))
     if not head:
         raise ItemCFError(f"There is nothing in {label} to load.")
     first = head[0][1]
     keys = list(dict.fromkeys(key for _, row in head if isinstance(row, Mapping) for key in row))
     fields = keys if isinstance(first, Mapping) else getattr(first, "_fields", None)
-    to_rows = partial(as_rows, label, keys=keys if isinstance(first, Mapping) else None)
+    to_rows = partial(as_rows, label, wanted=wanted, keys=keys if isinstance(first, Mapping) else None)
     rows = list(to_rows(head))
     width = max(len(row) for _, row in rows)
     return Table(
@@ -33,17 +33,31 @@ def table_of_records(label: str, numbered: Iterator[tuple[int, Any]]) -> Table:
 
 
 def as_rows(
-    label: str, numbered: Iterable[tuple[int, Any]], keys: Sequence[Any] | None
+    label: str, numbered: Iterable[tuple[int, Any]], wanted: Wanted, keys: Sequence[Any] | None
 ) -> Iterator[tuple[int, tuple[Any, ...]]]:
     """With `keys` the records must be dicts, and without them tuples."""
-    checked = None
+    checked, seen = None, set(keys or ())
     for line, row in numbered:
         if type(row) is not checked:
             is_row = isinstance(row, Iterable) and not isinstance(row, str | bytes)
             if not is_row or isinstance(row, Mapping) != (keys is not None):
                 raise ItemCFError(f"In {label}, row {line} is {row!r:.80}. Make all rows tuples, or all of them dicts.")
             checked = type(row)
+        if keys is not None and not seen.issuperset(row):
+            refuse_a_late_key(label, list(row), keys, wanted)
+            seen.update(row)
         yield line, tuple(row if keys is None else map(row.get, keys))
+
+
+def refuse_a_late_key(label: str, found: list[Any], keys: Sequence[Any], wanted: Wanted) -> None:
+    """The columns were settled on the first rows."""
+    names = list(map(str, keys))
+    for key in map(str, found):
+        if wanted.recognised([*names, key]) > wanted.recognised(names):
+            raise ItemCFError(
+                f"In {label}, the key {key!r} is missing from the first {SAMPLE_ROWS} rows, so it would be lost. "
+                "Give it in the first row too, as null if need be."
+            )
 
 
 def table_of_workbook(path: Path, label: str, wanted: Wanted) -> Table:

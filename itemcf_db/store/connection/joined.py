@@ -1,7 +1,9 @@
 """Runs statements inside the caller's own SQLAlchemy transaction."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import sqlalchemy
@@ -18,6 +20,7 @@ Joinable: TypeAlias = "sqlalchemy.Connection | Session | scoped_session[Any]"
 
 # A serialisation failure, a deadlock or a transaction that had failed before. The caller's own handling must see them.
 OF_THE_TRANSACTION = ("40", "25P02")
+NO_CURSOR: Any = {"stream_results": False, "yield_per": None}
 
 
 class JoinedChannel(Channel):
@@ -35,9 +38,11 @@ class JoinedChannel(Channel):
 
     def fetch(self, statement: sqlalchemy.Executable, parameters: Mapping[str, Any] | None = None) -> Sequence[Any]:
         connection = self._connection()
+        with failures.refusing_broken_text():  # now, since it would leave pg8000 with half a message sent
+            json.dumps(parameters, default=str, ensure_ascii=False).encode()
         try:
-            with failures.refusing_broken_text(), _savepoint(connection):
-                return connection.execute(statement, parameters).all()
+            with _savepoint(connection):
+                return connection.execute(statement, parameters, execution_options=NO_CURSOR).all()
         except exc.DBAPIError as error:
             if connection.invalidated or (failures.report(error).sqlstate or "").startswith(OF_THE_TRANSACTION):
                 raise
@@ -49,7 +54,12 @@ class JoinedChannel(Channel):
         else:
             if self._theirs.autoflush:  # as before any query, so that a new order in a followed table counts
                 self._theirs.flush()
-            connection = self._theirs.connection()
+            try:
+                connection = self._theirs.connection()
+            except exc.UnboundExecutionError:
+                raise ItemCFError(
+                    'This session has no engine of its own. Pass session.connection({"mapper": SomeModel}).'
+                ) from None
         if connection.dialect.name != "postgresql":
             raise ItemCFError(f"This connection is to {connection.dialect.name}. Pass one to PostgreSQL.")
         return connection
@@ -61,12 +71,13 @@ def _savepoint(connection: sqlalchemy.Connection) -> Iterator[None]:
     if getattr(connection.connection.dbapi_connection, "autocommit", False):
         yield
         return
-    connection.exec_driver_sql("SAVEPOINT itemcf")
+    run = partial(connection.exec_driver_sql, execution_options=NO_CURSOR)
+    run("SAVEPOINT itemcf")
     try:
         yield
     except Exception:
         if not connection.invalidated:
-            connection.exec_driver_sql("ROLLBACK TO itemcf")
-            connection.exec_driver_sql("RELEASE itemcf")
+            run("ROLLBACK TO itemcf")
+            run("RELEASE itemcf")
         raise
-    connection.exec_driver_sql("RELEASE itemcf")
+    run("RELEASE itemcf")
