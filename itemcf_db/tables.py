@@ -76,6 +76,10 @@ class Tables:
         def table(name: str, *columns: Column[Any]) -> Table:
             return Table(name, self.metadata, *columns)
 
+        def lists(name: str, *values: Column[Any]) -> Table:
+            neighbors, digest = _required(neighbor_ids=array_of(item), digest=BigInteger)
+            return table(name, _key("item_id", item), neighbors, *values, digest)
+
         # What users write
         self.ratings = table(
             "ratings", _key("user_id", user), _key("item_id", item), *_required(rating=Double), Column("rated_at", TIME)
@@ -126,28 +130,15 @@ class Tables:
             *_optional(lowest=Double, highest=Double),
         )
         self.item_clusters = table("item_clusters", _key("item_id", item), *_required(cluster_id=Integer))
-        self.similarity_lists = table(
+        self.similarity_lists = lists(
             "similarity_lists",
-            _key("item_id", item),
-            *_required(neighbor_ids=array_of(item), similarities=array_of(REAL), supports=array_of(Integer)),
+            *_required(similarities=array_of(REAL), supports=array_of(Integer)),
             *_optional(intercepts=array_of(REAL), slopes=array_of(REAL)),
         )
-        self.weight_lists = table(
-            "weight_lists", _key("item_id", item), *_required(neighbor_ids=array_of(item), weights=array_of(REAL))
-        )
-        self.next_lists = table(
-            "next_lists", _key("item_id", item), *_required(neighbor_ids=array_of(item), weights=array_of(REAL))
-        )
-        self.basket_lists = table(
-            "basket_lists",
-            _key("item_id", item),
-            *_required(neighbor_ids=array_of(item), similarities=array_of(REAL), supports=array_of(Integer)),
-        )
-        self.content_lists = table(
-            "content_lists",
-            _key("item_id", item),
-            *_required(neighbor_ids=array_of(item), weights=array_of(REAL), similarities=array_of(REAL)),
-        )
+        self.weight_lists = lists("weight_lists", *_required(weights=array_of(REAL)))
+        self.next_lists = lists("next_lists", *_required(weights=array_of(REAL)))
+        self.basket_lists = lists("basket_lists", *_required(similarities=array_of(REAL), supports=array_of(Integer)))
+        self.content_lists = lists("content_lists", *_required(weights=array_of(REAL), similarities=array_of(REAL)))
         self.cluster_names = table("cluster_names", _key("cluster_id", Integer), *_required(name=Text))
         self.clock = table(
             "clock",

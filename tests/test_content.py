@@ -1,6 +1,7 @@
 """Neighbours by titles and tags."""
 
 import random
+import uuid
 from datetime import datetime
 
 import numpy as np
@@ -8,8 +9,9 @@ import pyarrow as pa
 import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import normalize
-from support import ids, orders, taste_ratings
+from support import ids, journeys, orders, taste_ratings
 
+from itemcf_db import Recommender
 from itemcf_db.arrays import Catalogue
 from itemcf_db.model import content, terms
 from itemcf_db.model.executor import IN_THIS_THREAD
@@ -159,3 +161,35 @@ def test_finding_items(rec):
         "": [],
     }.items():
         assert ids(rec.find_items(text)) == expected, text
+
+
+@pytest.mark.parametrize("spelt", [int, str, lambda number: uuid.UUID(int=number)])
+def test_a_build_writes_only_the_lists_that_changed_and_ends_as_a_first_one(rec, url, sql, spelt):
+    rows = [(user, spelt(item), value, time) for user, item, value, time in journeys(users=100)]
+    titles = [(spelt(item), f"word{item % 7} word{item % 11}") for item in range(1, 70)]
+    tables = ("similarity_lists", "weight_lists", "next_lists", "content_lists")
+
+    def versions():
+        return {
+            row for table in (*tables, "item_clusters") for row in sql(f"SELECT xmin::text, ctid::text FROM {table}")
+        }
+
+    rec.load(rows[:-1])
+    rec.load_items(titles)
+    rec.build()
+    first = versions()
+    rec.build()
+    assert versions() == first
+    sql("DELETE FROM items WHERE title = 'word0 word8'")
+    rec.load(rows[-1:])
+    rec.build()
+    assert first & versions() and first - versions()
+    with Recommender(url, f"{rec.schema}_new") as new:
+        new.load(rows)
+        new.load_items([row for row in titles if row[1] != "word0 word8"])
+        new.build()
+    for table in tables:
+        assert sql(f"SELECT t::text FROM {table} t ORDER BY 1") == sql(
+            f"SELECT t::text FROM {new.schema}.{table} t ORDER BY 1"
+        )
+    assert sql("TABLE item_clusters ORDER BY 1") == sql("SELECT item_id, in_cluster FROM item_stats ORDER BY 1")

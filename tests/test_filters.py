@@ -1,5 +1,8 @@
 """Every list takes the same filters, and boosts. An audience is the other side of a list."""
 
+import itertools
+import random
+
 import pytest
 from support import ids, journeys, orders, seasons, taste_ratings
 
@@ -79,3 +82,25 @@ def test_an_audience_is_the_users_whose_lists_score_the_item_highest(rec, sql, r
             assert all(row.score == pytest.approx(dict(expected)[row.user_id]) for row in found)
         assert expected and [row.rank for row in found] == list(range(1, len(expected) + 1))
     assert rec.audience(424242) == []
+
+
+def test_rare_tags_and_far_clusters_give_the_whole_ranking_filtered(rec, sql):
+    draw = random.Random(0)
+    rec.load({(user, int(600 * draw.random() ** 3), 5) for user in range(300) for _ in range(15)})
+    rec.load_items({"item_id": item, "tags": [f"of {n}" for n in (2, 30, 200) if item % n == 1]} for item in range(600))
+    rec.build(clusters=40)
+    sql("UPDATE items SET available = false WHERE item_id % 7 = 0")
+    cluster = dict(sql("TABLE item_clusters"))
+    for ask in (
+        lambda n, **filters: rec.recommend(1, n, include=cluster if n > 999 else None, **filters),
+        rec.trending,
+    ):
+        ranking = ids(ask(1000))
+        for n, step in itertools.product((1, 3, 10), (2, 30, 200)):
+            found = [item for item in ids(ask(n + 3, tags=[f"of {step}"])) if item in cluster]
+            assert found[:n] == [item for item in ranking if item % step == 1][:n]
+        assert ask(10, tags=["mistyped"]) == []
+    ranking = ids(rec.trending(1000))
+    for most, n in ((1, 100), (1, 39), (2, 75)):
+        places = {item: [other for other in ranking if cluster[other] == cluster[item]].index(item) for item in ranking}
+        assert ids(rec.trending(n, max_per_cluster=most)) == [item for item in ranking if places[item] < most][:n]

@@ -114,3 +114,11 @@ def test_results_are_tables_and_frames(live):
     comparison = live.compare({"now": {}, "<new>": {"ridge": 1}})
     assert comparison.to_polars().shape == (len(comparison.rows), 7) and "&lt;new&gt;" in comparison._repr_html_()
     assert len(live.tune(grid={"ridge": [1]}).to_pandas()) == 2
+
+
+def test_status_counts_pending_writes_as_the_table_has_them(live, sql):
+    sql("DELETE FROM ratings WHERE user_id = 1 OR item_id = 2; UPDATE ratings SET rating = 50 WHERE user_id = 3")
+    sql("INSERT INTO ratings VALUES (900, 900, 4), (900, 3, 4), (4, 901, 4); INSERT INTO items VALUES (902, 'New')")
+    now = live.status()
+    counted = "SELECT count(*), count(DISTINCT user_id), count(DISTINCT item_id), count(*) FILTER (WHERE rating > 5)"
+    assert [(now.ratings, now.users, now.items, now.off_scale)] == sql(f"{counted} FROM ratings")

@@ -81,7 +81,12 @@ def rebuild(run: Run, given: dict[str, Any], reason: str | None = None) -> Build
     with run.tools.watch.stage("publish"):
         as_given = Settings.resolve(requested).model_dump(include=set(requested))
         publisher = Publisher(
-            session=run.session, user_ids=user_ids, item_ids=all_item_ids, settings=settings, requested=as_given
+            session=run.session,
+            user_ids=user_ids,
+            item_ids=all_item_ids,
+            item_type=run.shape.item_type,
+            settings=settings,
+            requested=as_given,
         )
         publisher.replace(model)
     earlier_builds = history.changes_of_settings(run.session, 1)

@@ -247,6 +247,11 @@ COMMENT ON TABLE cluster_names IS 'The names that the build gave. Read them in t
 COMMENT ON TABLE own_cluster_names IS 'The names that were set through the view clusters.';
 """
 
+DIGEST = """
+ALTER TABLE {table} ADD digest bigint NOT NULL DEFAULT 0;
+COMMENT ON COLUMN {table}.digest IS 'A build keeps the row if its own list has this digest. 0: it has none.';
+"""
+
 FOLLOWING = """
 CREATE TEMP TABLE itemcf_was_followed ON COMMIT DROP AS
 SELECT format('%%I.%%I', nspname, relname) AS relation, c.oid::bigint AS relation_oid, columns, copied
@@ -341,6 +346,8 @@ def upgrade() -> None:
     op.get_bind().exec_driver_sql(TABLES)
     op.get_bind().exec_driver_sql(EVENTS.format(user_check=id_check("user"), item_check=id_check("item")))
     op.get_bind().exec_driver_sql(CATALOGUE)
+    for table in ("similarity_lists", "weight_lists", "next_lists", "basket_lists", "content_lists"):
+        op.get_bind().exec_driver_sql(DIGEST.format(table=table))
     op.get_bind().exec_driver_sql(FOLLOWING)
 
 

@@ -11,7 +11,7 @@ Csr = tuple[Array, Array, Array]
 
 
 def best_unmarked(scores: sparse.csr_array, factors: Array, marks: sparse.csr_array, count: int) -> Array:
-    """Each row's `count` columns of largest positive `scores * factors * (marks == 0)`, in any order, padded with -1."""
+    """Each row's `count` columns of largest positive scores * factors * (marks == 0), unordered, padded with -1."""
     return _best_unmarked(_arrays(scores), factors.astype(np.float32), _arrays(marks), count)
 
 

@@ -14,10 +14,11 @@ from psycopg import sql
 from sqlalchemy import delete
 
 from itemcf_db.arrays import Array, Model, Pairs, Patch, offsets
+from itemcf_db.ids import IdType
 from itemcf_db.settings import Settings
 from itemcf_db.store.connection import binary, sql_files
 from itemcf_db.store.connection.session import Session
-from itemcf_db.store.model import history
+from itemcf_db.store.model import digests, history, stored
 
 SQL = sql_files.beside(__file__)
 BATCH_PAIRS = 100_000
@@ -28,46 +29,61 @@ class Publisher:
     session: Session
     user_ids: pa.Array
     item_ids: pa.Array
+    item_type: IdType
     settings: Settings
     requested: dict[str, Any]
     """The settings as they were given, which a build with none repeats."""
 
     def replace(self, model: Model) -> None:
-        for table in self.session.tables.fitted:
+        """Lists and clusters that are stored already stay, which on a large catalogue is most of the bytes."""
+        id_digests = digests.of_ids(self.item_ids)
+        for kind, pairs in model.lists.items():
+            new = digests.of_lists(pairs, id_digests)
+            is_stored = self._keep_only_equal(kind, new)
+            self._write_lists(kind, pairs.take(~is_stored[pairs.items]) if is_stored.any() else pairs, new)
+        for table in (self.session.tables.item_stats, self.session.tables.user_stats):
             self.session.execute(delete(table))
-        self._write(model, np.arange(len(model.items.ratings)))
+        self._write_stats(model, np.arange(len(model.items.ratings)))
+        self.session.run(SQL["match_clusters"])
         self.name_clusters(model.cluster_names)
 
     def apply(self, patch: Patch, touched_users: pa.Array) -> None:
         """`touched_users` includes those who have no ratings left."""
         for kind, owners in patch.owners.items():
-            self._delete(kind, "item", self.item_ids.take(owners))
+            self.replace_lists(kind, owners, patch.lists[kind])
         for table in ("item_stats", "item_clusters"):
             self._delete(table, "item", self.item_ids.take(np.flatnonzero(patch.altered)))
         self._delete("user_stats", "user", touched_users)
-        self._write(patch, np.flatnonzero(patch.altered & patch.items.is_present))
+        items = np.flatnonzero(patch.altered & patch.items.is_present)
+        self._write_stats(patch, items)
+        clusters = {"item_id": self.item_ids.take(items), "cluster_id": patch.items.cluster_id[items]}
+        self._write_columns("item_clusters", clusters)
 
     def replace_lists(self, kind: str, owners: Array, pairs: Pairs) -> None:
         self._delete(kind, "item", self.item_ids.take(owners))
-        self._write_lists(kind, pairs)
+        self._write_lists(kind, pairs, np.full(len(self.item_ids), digests.NONE, np.int64))
 
     def name_clusters(self, names: dict[int, str]) -> None:
         self.session.execute(delete(self.session.tables.cluster_names))
         columns = {"cluster_id": np.array(list(names), np.int32), "name": pa.array(names.values(), pa.string())}
         self._write_columns("cluster_names", columns)
 
-    def _write_lists(self, kind: str, pairs: Pairs) -> None:
-        id_oid = self.session.one(SQL["item_key_oid"])
-        self._copy(kind, ["item_id", "neighbor_ids", *pairs.values], self._list_rows(pairs, id_oid))
+    def _keep_only_equal(self, kind: str, new: Array) -> Array:
+        """Deletes the stored lists whose digests are not these, and marks the items whose lists are left."""
+        stored_ids, old = stored.read_digests(self.session, kind, self.item_type)
+        places = binary.places(stored_ids, self.item_ids)
+        is_equal = (places >= 0) & (old != digests.NONE) & (old == np.append(new, digests.NONE)[places])
+        self._delete(kind, "item", stored_ids.filter(~is_equal))
+        return np.isin(np.arange(len(new)), places[is_equal])
 
-    def _write(self, model: Model, which_items: Array) -> None:
-        for kind, pairs in model.lists.items():
-            self._write_lists(kind, pairs)
-        item_ids = self.item_ids.take(which_items)
+    def _write_lists(self, kind: str, pairs: Pairs, list_digests: Array) -> None:
+        rows = self._list_rows(pairs, list_digests, self.session.one(SQL["item_key_oid"]))
+        self._copy(kind, ["item_id", "digest", "neighbor_ids", *pairs.values], rows)
+
+    def _write_stats(self, model: Model, which_items: Array) -> None:
         items = {name: column[which_items] for name, column in vars(model.items).items()}
-        clusters = items.pop("cluster_id")
-        self._write_columns("item_clusters", {"item_id": item_ids, "cluster_id": clusters})
-        self._write_columns("item_stats", {"item_id": item_ids, "in_cluster": clusters, **items})
+        items["in_cluster"] = items.pop("cluster_id")
+        self._write_columns("item_stats", {"item_id": self.item_ids.take(which_items), **items})
         self._write_columns("user_stats", {"user_id": self.user_ids, **vars(model.users)})
         self._describe(model)
 
@@ -88,7 +104,7 @@ class Publisher:
         for table, columns in rows.items():
             history.write_only_row(self.session, table, columns)
 
-    def _list_rows(self, pairs: Pairs, id_oid: int) -> Iterator[list[binary.Column]]:
+    def _list_rows(self, pairs: Pairs, list_digests: Array, id_oid: int) -> Iterator[list[binary.Column]]:
         id_fields = binary.fields(self.item_ids)
         counts = np.bincount(pairs.items)
         owners = np.flatnonzero(counts)
@@ -97,7 +113,8 @@ class Publisher:
         for first in range(0, len(owners), step):
             runs = starts[first : first + step + 1]
             span, runs = slice(runs[0], runs[-1]), runs - runs[0]
-            row = [id_fields.take(owners[first : first + step])]
+            these = owners[first : first + step]
+            row = [id_fields.take(these), list_digests[these]]
             row.append(binary.array_fields(id_fields.take(pairs.neighbors[span]), runs, id_oid))
             for column in pairs.values.values():
                 oid = binary.INT4_OID if column.dtype == np.int32 else binary.FLOAT4_OID

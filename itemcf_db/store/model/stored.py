@@ -64,6 +64,13 @@ def read_lists(
     )
 
 
+def read_digests(session: Session, kind: str, id_type: IdType) -> tuple[pa.Array, Array]:
+    """Each stored list's item and digest."""
+    packs = sql.SQL(", ").join([binary.packed("item_id", id_type), binary.packed("digest", "int64")])
+    ids, digests = _packs(session.run_binary(SQL["digests"], packs=packs, table=sql.Identifier(kind)).fetchall()[0])
+    return binary.unpack_ids(ids, id_type), binary.unpack_numbers(digests, np.int64)
+
+
 def count_ratings_by(session: Session, user_ids: pa.Array) -> int:
     """How many ratings these users had when last read."""
     return int(session.one(SQL["ratings_by"], binary.to_python(user_ids)))
@@ -81,7 +88,7 @@ def count_items_with_neighbors(session: Session) -> int:
 
 def _value_types(session: Session, kind: str) -> dict[str, type]:
     columns = getattr(session.tables, kind).columns
-    values = [column for column in columns if column.name not in ("item_id", "neighbor_ids")]
+    values = [column for column in columns if column.name not in ("item_id", "neighbor_ids", "digest")]
     return {column.name: np.int32 if isinstance(column.type.item_type, Integer) else np.float32 for column in values}
 
 

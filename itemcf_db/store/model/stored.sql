@@ -9,6 +9,9 @@ FROM (SELECT item_id, unnest(neighbor_ids) AS neighbor_id, {unnested}
          OR (SELECT true FROM (SELECT unnest(neighbor_ids) AS id) named
              WHERE named.id::{id_type} = ANY ($2::{id_type}[]) LIMIT 1)) pairs;
 
+-- name: digests
+SELECT {packs} FROM {schema}.{table};
+
 -- name: ratings_by
 SELECT coalesce(sum(ratings), 0) FROM {schema}.user_stats WHERE user_id = ANY ($1::{schema}.user_key[]);
 
