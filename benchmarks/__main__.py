@@ -13,6 +13,7 @@ BENCHMARKS = (
     "host",
     "load",
     "movielens",
+    "paths",
     "replay",
     "scale",
     "soak",

@@ -5,10 +5,9 @@ from pathlib import Path
 from typing import Any
 
 import click
-import numpy as np
 import psycopg
 
-from benchmarks import future, ours, public
+from benchmarks import future, ours, public, realistic
 from benchmarks.harness import database_url, fresh, isolated, seconds, table
 
 ITEM_FILES = {
@@ -104,18 +103,9 @@ def _audience_rows(data: Path) -> Iterator[tuple[Any, ...]]:
 
 
 def _cost_rows(ratings: Path) -> Iterator[tuple[Any, ...]]:
-    import pandas as pd
-
-    random = np.random.default_rng(0)
-    words, tags = (random.zipf(1.2, (MANY_ITEMS, count)) % size for count, size in ((5, 50_000), (3, 500)))
-    items = {
-        "item_id": np.arange(1, MANY_ITEMS + 1),
-        "title": [" ".join(f"word{word}" for word in row) for row in words],
-        "tags": ["|".join(f"tag{tag}" for tag in row) for row in tags],
-    }
     with fresh("catalogue") as recommender:
         recommender.load(ratings)
         for label in ("none", f"{MANY_ITEMS:,}, with five words and three tags each"):
             run = isolated(ours.build, recommender.schema, 3)
             yield label, run["build"], run["memory"]
-            recommender.load_items(pd.DataFrame(items))
+            recommender.load_items(realistic.catalogue(MANY_ITEMS))

@@ -11,16 +11,10 @@ from typing import Any
 import click
 import psycopg
 
-from benchmarks import ours
+from benchmarks import ours, realistic
 from benchmarks.harness import database_url, fresh, isolated, process_seconds, seconds, table
 
 FORM_ROWS = 1_000_000
-# In order of time, with kinds, quantities and baskets. A fifth of the rows repeat their basket's first item.
-AS_EVENTS = """
-SELECT u AS user_id, if(hash(t) % 5 = 0, first(i) OVER (PARTITION BY u, t // 50_000_000), i) AS item_id,
-       CASE WHEN r >= 4.5 THEN 'purchase' WHEN r >= 4 THEN 'cart' WHEN r <= 0.5 THEN 'return' ELSE 'view' END AS event,
-       1 + hash(i, t) % 3 AS quantity, t AS timestamp, u * 1000 + t // 50_000_000 AS order_id
-FROM read_csv($1) ratings(u, i, r, t) ORDER BY t"""
 
 
 @click.command()
@@ -58,10 +52,7 @@ def _round(path: Path, frame: Any) -> tuple[Any, ...]:
 
 
 def _against_events(path: Path, folder: Path, rounds: int) -> Iterator[tuple[Any, ...]]:
-    import duckdb
-
-    log = folder / "events.csv"
-    duckdb.sql(AS_EVENTS, params=[str(path)]).write_csv(str(log))
+    log = realistic.write(realistic.AS_EVENTS, path, folder / "events.csv")
     for number in range(1, rounds + 1):
         times = []
         for source in (path, log):

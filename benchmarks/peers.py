@@ -75,6 +75,14 @@ def implicit(path: Path, pairs: Pairs) -> dict[str, Any]:
     return {"neighbors": fit, "recommend": latency(lambda user, _: model.recommend(user, matrix[user], N=10), pairs)}
 
 
+def implicit_batch(path: Path, users: list[int]) -> dict[str, Any]:
+    from implicit.nearest_neighbours import CosineRecommender
+
+    matrix, model = _matrix(path).astype("float64"), CosineRecommender(K=200, num_threads=THREADS)
+    model.fit(matrix, show_progress=False)
+    return {"lists": seconds(lambda: model.recommend(users, matrix[users], N=10))}
+
+
 def _surprise_knn() -> Any:
     from surprise import KNNBaseline
 

@@ -12,7 +12,7 @@ import click
 import numpy as np
 import psycopg
 
-from benchmarks import ours, peers
+from benchmarks import ours, peers, realistic
 from benchmarks.harness import (
     VERSUS,
     database_url,
@@ -36,19 +36,41 @@ REPEATS = 3
 @click.argument("path", type=click.Path(exists=True, path_type=Path))
 def main(path: Path) -> None:
     """Every interface against the peers. PATH is a CSV of integer user, integer item, rating and time."""
+    with tempfile.TemporaryDirectory() as folder:
+        timed = realistic.write(realistic.AS_RATINGS, path, Path(folder) / "timed.csv")
+        _compare(timed, realistic.write(realistic.AS_EVENTS, path, Path(folder) / "events.csv"))
+
+
+def _compare(path: Path, events_path: Path) -> None:
     frame = read_frame(path)
-    pairs = sample_pairs(frame)
+    pairs, items = sample_pairs(frame), realistic.catalogue(frame.item_id.max())
+
+    def build_and_list(recommender: Recommender, *, use_time: bool) -> dict[str, float]:
+        built = isolated(ours.build, recommender.schema, REPEATS, use_time)
+        return built | {"recommend": latency(lambda user, _: recommender.recommend(user), pairs)[0]}
+
     with fresh("speed") as recommender:
-        us = _measure(recommender, path, frame, pairs)
+        recommender.load(path)
+        others = {
+            "no time, no titles": build_and_list(recommender, use_time=False),
+            "no titles": build_and_list(recommender, use_time=True),
+        }
+    with fresh("speed") as recommender:
+        recommender.load(events_path)
+        recommender.load_items(items)
+        others["as events"] = build_and_list(recommender, use_time=True)
+    with fresh("speed") as recommender:
+        us = _measure(recommender, path, frame, pairs, items)
         _pgbench(recommender, frame)
-        timeless = isolated(ours.build, recommender.schema, REPEATS, False)
-        timeless_list, _ = latency(lambda user, _: recommender.recommend(user), pairs)
-    with fresh("speed") as recommender, tempfile.TemporaryDirectory() as folder:
-        text_path = Path(folder) / "text.csv"
+    with fresh("speed") as recommender:
+        text_path = path.with_name("text.csv")
         with path.open() as source, text_path.open("w") as target:
             target.writelines(re.sub(r"^(\d+),(\d+)", r"user-\1,item-\2", line) for line in source)
         texts = frame.assign(user_id="user-" + frame.user_id.astype(str), item_id="item-" + frame.item_id.astype(str))
-        text = _measure(recommender, text_path, texts, [(f"user-{user}", f"item-{item}") for user, item in pairs])
+        text_pairs = [(f"user-{user}", f"item-{item}") for user, item in pairs]
+        text = _measure(
+            recommender, text_path, texts, text_pairs, items.assign(item_id="item-" + items.item_id.astype(str))
+        )
         del texts
     lenskit, implicit = isolated(peers.lenskit, path, pairs), isolated(peers.implicit, path, pairs)
     similaripy = isolated(peers.similaripy, path, REPEATS)
@@ -62,8 +84,9 @@ def main(path: Path) -> None:
             ),
             versus("neighbour stage, s", us["neighbors"], "implicit", implicit["neighbors"]),
             versus("whole build, s", us["build"], "LensKit data set and fit", lenskit["build"]),
-            versus(
-                "the same with `use_time=False`, s", timeless["build"], "LensKit data set and fit", lenskit["build"]
+            *(
+                versus(f"the same, {name}", run["build"], "LensKit data set and fit", lenskit["build"])
+                for name, run in others.items()
             ),
             versus("build's peak memory, GB", us["memory"], "LensKit", lenskit["memory"]),
             versus("refresh after 1,000 ratings, s", us["refresh"], "LensKit data set and fit", lenskit["build"]),
@@ -81,11 +104,11 @@ def main(path: Path) -> None:
                     ("LensKit's bare scorer", lenskit[f"bare {call}"]),
                 )
             ),
-            versus(
-                "`recommend` median with `use_time=False`, ms",
-                timeless_list,
-                "`lenskit.recommend`",
-                lenskit["recommend"][0],
+            *(
+                versus(
+                    f"`recommend` median, {name}, ms", run["recommend"], "`lenskit.recommend`", lenskit["recommend"][0]
+                )
+                for name, run in others.items()
             ),
             versus("`recommend` median, ms", us["recommend median"], "implicit", implicit["recommend"][0]),
             versus("`itemcf predict` process, s", us["command"], "importing psycopg and SQLAlchemy", imports),
@@ -97,17 +120,17 @@ def main(path: Path) -> None:
     )
 
 
-def _measure(recommender: Recommender, path: Path, frame: Any, pairs: list[tuple[Any, Any]]) -> dict[str, float]:
+def _measure(
+    recommender: Recommender, path: Path, frame: Any, pairs: list[tuple[Any, Any]], catalogue: Any
+) -> dict[str, float]:
     loaded = isolated(ours.load, recommender.schema, path)
+    recommender.load_items(catalogue)
     found = {"load": loaded["load"], "load memory": loaded["memory"]} | isolated(
         ours.build, recommender.schema, REPEATS
     )
     for name, call in {
         "predict": recommender.predict,
         "recommend": lambda user, _: recommender.recommend(user, n=10),
-        "basket": lambda _, item: recommender.recommend_for([item]),
-        "trending": lambda *_: recommender.trending(),
-        "similar": lambda _, item: recommender.similar_items(item),
         "explain": recommender.explain_recommendation,
     }.items():
         found[f"{name} median"], found[f"{name} p99"] = latency(call, pairs)

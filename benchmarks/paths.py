@@ -1,0 +1,143 @@
+"""The paths that a plain list does not take, and every function through every interface."""
+
+import asyncio
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import click
+import numpy as np
+import psycopg
+import sqlalchemy
+from sqlalchemy.orm import Session
+
+from benchmarks import ours, peers, realistic
+from benchmarks.harness import VERSUS, database_url, fresh, isolated, process_seconds, seconds, table, versus
+from itemcf_db import AsyncRecommender, Recommender
+from itemcf_db.cli.made_up import made_up_films
+
+TAIL_RATINGS, TAIL_ITEMS = 900_000, 296_000
+BULK_USERS = 10_000
+MOST_CALLS, SECONDS_EACH = 300, 3
+RARE_TAG = "UPDATE {}.items SET tags = tags || 'rare'::text WHERE item_id % 10000 = 17"
+HEAVY_USER = """SELECT -1 AS user_id, n AS item_id, 1 + n % 5 AS rating, 1e9 + 3000 * n AS time
+                FROM generate_series(1, 100000) n"""
+FILTERS: dict[str, dict[str, Any]] = {
+    "a mistyped tag": {"tags": ["mistyped"]},
+    "a tag of 30 items": {"tags": ["rare"]},
+    "a tag of 1 item in 100": {"tags": ["tag30"]},
+    "a tag of most items": {"tags": ["tag1"]},
+    "`include` of five items": {"include": [5, 700, 9000, 10_000, 200_000]},
+    "`max_per_cluster => 1, n => 100`": {"max_per_cluster": 1, "n": 100},
+}
+# A method's arguments, its SQL and its command, for an id that is both a user's and an item's.
+FUNCTIONS: dict[str, tuple[Callable[[int], tuple[Any, ...]], str, str]] = {
+    "predict": (lambda id_: (id_, id_), "predict_detail({0}, {0})", "predict {0} {0}"),
+    "recommend": (lambda id_: (id_,), "recommend({0})", "recommend {0}"),
+    "recommend_for": (lambda id_: ([id_],), "recommend_for(ARRAY[{0}])", "recommend --basket {0}"),
+    "bought_together": (lambda id_: ([id_],), "bought_together(ARRAY[{0}])", "bought-together {0}"),
+    "similar_items": (lambda id_: (id_,), "similar_items({0})", "similar {0}"),
+    "trending": (lambda _: (), "trending()", "trending"),
+    "audience": (lambda id_: (id_,), "audience({0})", "audience {0}"),
+    "find_items": (lambda id_: (str(id_),), "find_items({0}::text)", "find-items {0}"),
+    "clusters": (lambda _: (), "clusters", "clusters"),
+}
+
+
+@click.command()
+@click.argument("path", type=click.Path(exists=True, path_type=Path))
+def main(path: Path) -> None:
+    """Filters, bulk lists, WAL and interfaces. PATH is a CSV as for `speed`."""
+    with tempfile.TemporaryDirectory() as folder, psycopg.connect(database_url(), autocommit=True) as connection:
+        with fresh("paths") as small:
+            for load, rows in zip((small.load, small.load_items), made_up_films(), strict=True):
+                load(rows)
+            small.build()
+            _interfaces(small, connection, "the demo's 97 items", ids=96)
+        with fresh("paths") as tail:
+            tail.load(realistic.write_long_tail(Path(folder), TAIL_RATINGS, TAIL_ITEMS))
+            tail.load_items(realistic.catalogue(TAIL_ITEMS))
+            connection.execute(RARE_TAG.format(tail.schema))
+            table(("a build of the long tail", "seconds", "WAL, MB"), _builds(tail, connection))
+            _interfaces(tail, connection, "the long tail", ids=50_000)
+            table(("on the long tail", "ms", "times a plain list"), _filters(tail))
+        with fresh("paths") as dense:
+            timed = realistic.write(realistic.AS_RATINGS, path, Path(folder) / "timed.csv")
+            dense.load(timed)
+            dense.load_items(realistic.catalogue(dense.status().items))
+            dense.build()
+            table(VERSUS, _in_bulk(dense, timed))
+
+
+def _median_ms(call: Callable[[int], Any], ids: int) -> float:
+    call(1)
+    times = []
+    for id_ in np.random.default_rng(0).integers(1, ids, MOST_CALLS).tolist():
+        times.append(seconds(lambda id_=id_: call(id_)))
+        if sum(times) > SECONDS_EACH:
+            break
+    return 1e3 * median(times)
+
+
+def _builds(recommender: Recommender, connection: psycopg.Connection[Any]) -> Iterator[tuple[Any, ...]]:
+    def measured(label: str) -> tuple[Any, ...]:
+        position = "SELECT (pg_current_wal_insert_lsn() - '0/0')::float8 / 1e6"
+        connection.execute("CHECKPOINT")  # so that each page's first change is logged whole, which is the worst case
+        (before,) = connection.execute(position).fetchone()
+        took = seconds(recommender.build)
+        return label, took, connection.execute(position).fetchone()[0] - before
+
+    ours.warm_up()
+    yield measured("the first")
+    later = f"""SELECT user_id + 1 AS user_id, item_id, rating, now() AS time FROM {recommender.schema}.ratings
+                ORDER BY hashint8(user_id + item_id) LIMIT 1000"""
+    recommender.load(query=later)
+    yield measured("after 1,000 more ratings")
+
+
+def _filters(recommender: Recommender) -> Iterator[tuple[Any, ...]]:
+    plain = _median_ms(recommender.recommend, 50_000)
+    yield "a plain list", plain, None
+    for label, filters in FILTERS.items():
+        took = _median_ms(lambda user, filters=filters: recommender.recommend(user, **filters), 50_000)
+        yield label, took, took / plain
+    recommender.load(query=HEAVY_USER)
+    took = _median_ms(lambda _: recommender.recommend(-1), 2)
+    yield "a user with 100,000 ratings", took, took / plain
+
+
+def _in_bulk(recommender: Recommender, path: Path) -> Iterator[tuple[Any, ...]]:
+    users = list(range(1, BULK_USERS + 1))
+    by_rating = _median_ms(lambda user: recommender.recommend(user, rank_by="rating"), BULK_USERS)
+    yield versus("`rank_by => 'rating'`, ms", by_rating, "a plain list", _median_ms(recommender.recommend, BULK_USERS))
+    took = seconds(lambda: recommender.recommend_many(users))
+    yield versus(
+        f"{BULK_USERS:,} lists, s", took, "implicit's batch", isolated(peers.implicit_batch, path, users)["lists"]
+    )
+
+
+def _interfaces(recommender: Recommender, connection: psycopg.Connection[Any], label: str, *, ids: int) -> None:
+    engine = sqlalchemy.create_engine(sqlalchemy.make_url(database_url()).set(drivername="postgresql+psycopg"))
+    waiting = AsyncRecommender(database_url(), recommender.schema)
+
+    def row(name: str, arguments: Callable[[int], tuple[Any, ...]], sql: str, command: str) -> tuple[Any, ...]:
+        query = f"SELECT * FROM {recommender.schema}.{sql.format('%(id)s::bigint')}"
+        words = *command.format(17).split(), "--schema", recommender.schema
+        return (
+            f"`{name}`",
+            _median_ms(lambda id_: connection.execute(query, {"id": id_}).fetchall(), ids),
+            _median_ms(lambda id_: getattr(recommender, name)(*arguments(id_)), ids),
+            _median_ms(lambda id_: getattr(recommender.using(session), name)(*arguments(id_)), ids),
+            _median_ms(lambda id_: loop.run_until_complete(getattr(waiting, name)(*arguments(id_))), ids),
+            1e3 * process_seconds(sys.executable, "-m", "itemcf_db", *words, repeats=3),
+        )
+
+    with asyncio.Runner() as runner, Session(engine) as session:
+        loop = runner.get_loop()
+        rows = (row(name, *ways) for name, ways in FUNCTIONS.items())
+        table((f"ms, on {label}", "SQL", "Python", "`using`", "asyncio", "command"), rows)
+        runner.run(waiting.close())
+    engine.dispose()
