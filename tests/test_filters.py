@@ -104,3 +104,9 @@ def test_rare_tags_and_far_clusters_give_the_whole_ranking_filtered(rec, sql):
     for most, n in ((1, 100), (1, 39), (2, 75)):
         places = {item: [other for other in ranking if cluster[other] == cluster[item]].index(item) for item in ranking}
         assert ids(rec.trending(n, max_per_cluster=most)) == [item for item in ranking if places[item] < most][:n]
+
+
+def test_a_tag_may_be_longer_than_an_index_takes(live):
+    long = random.Random(0).randbytes(5000).hex()
+    live.load_items([{"item_id": 1, "tags": [long]}, {"item_id": 2, "tags": [long + "!"]}])
+    assert ids(live.trending(tags=[long])) == [1]

@@ -97,8 +97,7 @@ def _typed_or_text(cells: pa.Array, meaning: Meaning, table: Table) -> pa.Array:
     if cells.type in meaning.typed:
         return cells
     text = cells.cast(pa.string())
-    plain = _plain_values(text, meaning)
-    if plain is not None:
+    if (plain := _plain_values(text, meaning)) is not None:
         return plain
     encoded = text.dictionary_encode(null_encoding="encode")
     spellings = encoded.dictionary if table.typed else _tidied(encoded.dictionary)

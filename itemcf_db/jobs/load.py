@@ -115,7 +115,7 @@ class Loader:
 
     def describe(self, text: str, wanted: Wanted, label: str) -> tuple[Query, dict[str, int]]:
         for option in ("header", "decimal", "encoding", "wide", "rejects"):
-            if getattr(self.options, option):
+            if getattr(self.options, option) != getattr(LoadOptions(), option):
                 raise ItemCFError(f"--{option} is for files, and a query has no use for it. Leave it out.")
         with self.database.transaction() as session:
             query = Query.describe(session, text)

@@ -19,7 +19,8 @@ BEGIN
     IF 5 * hits > sampled THEN
         RETURN NULL;
     END IF;
-    tagged := ARRAY(SELECT i.item_id FROM {schema}.items i WHERE i.tags && wanted LIMIT walk + 1);
+    tagged := ARRAY(  -- as the index has them
+        SELECT i.item_id FROM {schema}.items i WHERE i.tags::varchar(200)[] && wanted::varchar(200)[] LIMIT walk + 1);
     RETURN CASE WHEN cardinality(tagged) <= walk THEN tagged END;
 END
 $$;
