@@ -52,6 +52,10 @@ class Recommender(Client):
     def close(self) -> None:
         self._database.close()
 
+    @property
+    def id_types(self) -> dict[str, IdType]:
+        return self._types._asdict()
+
     # Setting up
 
     def init(

@@ -203,6 +203,18 @@ class Evaluation(Tabular):
         }
         return f"Tested on {chosen[self.split]}." + ("" if self.settings["use_time"] else " Lists ignored time.")
 
+    @property
+    def summary(self) -> str:
+        """How good the lists are, in a sentence."""
+        rivals = {who: scores["hit_rate"] for who, scores in self.baselines.items() if "hit_rate" in scores}
+        if not self.ranked_users:
+            return ""
+        best = max(rivals, key=rivals.__getitem__)
+        return (
+            f"Of {self.ranked_users:,} users who went on to like something, {self.hit_rate:.0%} had some of it in "
+            f"their list of {self.n}. With the best baseline, {best}, {rivals[best]:.0%} had."
+        )
+
     def to_columns(self) -> dict[str, list[Any]]:
         """A row for each metric: the model with its interval, and the baselines."""
         names = [*self.intervals, "coverage"] if self.n else list(self.intervals)
@@ -215,7 +227,7 @@ class Evaluation(Tabular):
         } | {who: [scores.get(name) for name in names] for who, scores in self.baselines.items()}
 
     def _notes(self) -> list[str]:
-        return [self.method, *self.warnings]
+        return [self.method, self.summary, *self.warnings]
 
 
 @dataclass(frozen=True, slots=True)
@@ -242,11 +254,23 @@ class Comparison(Tabular):
         name, first = next(iter(self.evaluations.items()))
         return f"{first.method} Differences are from {name!r}, on the same users."
 
+    @property
+    def summary(self) -> list[str]:
+        """A sentence for each set of settings but the first."""
+        judged = {"ndcg": "lists", "rmse": "predictions"}
+        words = {"same": "the same", "unclear": "within chance"}
+
+        def verdicts(name: str) -> str:
+            rows = (row for row in self.rows if row.name == name and row.metric in judged)
+            return ", and ".join(f"{judged[row.metric]} are {words.get(str(row.verdict), row.verdict)}" for row in rows)
+
+        return [f"With {name}, {verdicts(name)}." for name in list(self.evaluations)[1:]]
+
     def to_columns(self) -> dict[str, list[Any]]:
         return columns_of(self.rows, Difference)
 
     def _notes(self) -> list[str]:
-        return [self.method]
+        return [self.method, *self.summary]
 
 
 @dataclass(frozen=True, slots=True)

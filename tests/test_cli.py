@@ -182,3 +182,13 @@ def test_comparing_going_back_and_monitoring(itemcf, live):
     assert itemcf("recommend - --json") == [asdict(row) for row in live.recommend(None)]
     itemcf("rate 1 1 1700000000")
     assert itemcf("status --check --stale-after 0 --json", status=1)["failing"] == ["scale", "model"]
+
+
+def test_a_write_takes_a_whole_title_and_results_are_said_in_words(itemcf, live, sql):
+    live.load_items([(1, "Blue Harbour (1995)"), (2, "Blue Moon"), (3, "Twin"), (4, "Twin")])
+    itemcf("rate 900 'blue harbour' 5")
+    assert sql("SELECT item_id FROM ratings WHERE user_id = 900") == [(1,)]
+    for title in ("Blue", "Twin"):
+        assert "find-items" in itemcf(f"rate 900 {title} 5", status=1)
+    assert "With neighbors=1, lists are the same, and predictions are" in itemcf("compare neighbors=1")
+    assert f"{live.evaluate().hit_rate:.0%} had some of it" in itemcf("evaluate")

@@ -123,3 +123,13 @@ def test_a_date_that_could_be_either_is_not_guessed_at(route, rec):
 
 def test_an_unused_status_is_mentioned(route):
     assert "'Status' is not used" in " ".join(route([{"user": 1, "item": 1, "Status": "cancelled"}]).notices)
+
+
+@pytest.mark.parametrize("way", ["rows", "query", "follow"])
+def test_a_repeated_item_keeps_its_last_row_but_its_commonest_title(rec, sql, way):
+    lines = [(1, "Jar", 5), (1, "Jar", 5), (1, "smashed", 5), (1, None, 0), (2, "Old", 1), (2, "New", 1), (3, None, 1)]
+    rows = [dict(zip(("sku", "description", "stock"), line, strict=True)) for line in lines]
+    table = in_a_table(rec, sql, rows)
+    method = rec.follow_items if way == "follow" else rec.load_items
+    method(rows) if way == "rows" else method(query=f"TABLE {table}")
+    assert sql("SELECT title, available FROM items ORDER BY item_id") == [("Jar", False), ("New", True), (None, True)]

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from itemcf_db.cli import naming
 from itemcf_db.cli.options import command
 from itemcf_db.cli.output import Output
 from itemcf_db.ids import DEFAULT_KIND, ID_TYPES
@@ -139,7 +140,7 @@ def sync(recommender: Recommender, out: Output) -> None:
 @click.argument("rating", type=float, default=1)
 def rate(recommender: Recommender, out: Output, user: str, item: str, rating: float) -> None:
     """Add or replace one rating. With no RATING it is an event."""
-    recommender.rate(user, item, rating)
+    recommender.rate(user, naming.item_to_write(recommender, item), rating)
     out.record({"rating": rating}, f"User {user} rates item {item} {rating:g}.")
 
 
@@ -152,7 +153,7 @@ def rate(recommender: Recommender, out: Output, user: str, item: str, rating: fl
 @click.option("--basket", metavar="ID", help="The order that it belongs to.")
 def record(recommender: Recommender, out: Output, user: str, item: str, **event: Any) -> None:
     """Add one event. For a guest, give - as USER, and a --basket."""
-    recommender.record(None if user == "-" else user, item, **event)
+    recommender.record(None if user == "-" else user, naming.item_to_write(recommender, item), **event)
     out.record({"kind": event["kind"], "amount": event["amount"]}, f"Recorded a {event['kind']} of item {item}.")
 
 
@@ -161,7 +162,7 @@ def record(recommender: Recommender, out: Output, user: str, item: str, **event:
 @click.argument("item")
 def unrate(recommender: Recommender, out: Output, user: str, item: str) -> None:
     """Remove one rating, and any events that it was counted from."""
-    removed = recommender.unrate(user, item)
+    removed = recommender.unrate(user, naming.item_to_write(recommender, item))
     out.record({"removed": int(removed)}, "Removed." if removed else "There was no such rating.")
 
 

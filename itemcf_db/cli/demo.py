@@ -77,10 +77,11 @@ def _show_answers(recommender: Recommender, database: Database, out: Output, exp
     rows = []
     for pick in recommender.recommend(user, n=5):
         reasons = [part for part in recommender.explain_recommendation(user, pick.item_id) if part.item_id is not None]
-        because = "; ".join(str(part.title or part.item_id) for part in reasons[:2] if part.contribution > 0)
+        titles = dict.fromkeys(str(part.title or part.item_id) for part in reasons if part.contribution > 0)
+        because = "; ".join(list(titles)[:2])
         predicted = {"predicted": f"{recommender.predict(user, pick.item_id).rating:.1f}"} if explicit else {}
         rows.append({"title": pick.title or pick.item_id, **predicted, "because they like": because or "(popular)"})
-    out.rows(rows, f"Recommended for user {user}")
+    out.rows(rows, f"Recommended for user {user}, the likeliest choice first")
     out.rows(recommender.similar_items(liked[0][0], n=5), f"Similar to {liked[0][1]}")
     clusters = [(name, size, "; ".join(titles)) for _, name, size, titles in largest]
     out.grid(["cluster", "items", "most rated"], clusters, "The largest clusters")

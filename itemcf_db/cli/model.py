@@ -106,9 +106,9 @@ def _unrated(done: Build) -> str:
 
 def _blend(done: Build) -> str:
     blend = done.blend or {}
-    names = {"next_weight": "next steps", "lift_weight": "lift", "trend_weight": "trend"}
-    used = [f"{label} {blend[name]:g}" for name, label in names.items() if blend.get(name)]
-    return f"Lists blend taste with {', '.join(used)}." if used and done.kind == "build" else ""
+    names = {"next_weight": "what comes next", "lift_weight": "what is in season", "trend_weight": "what is hot"}
+    used = [f"{label} ({blend[name]:g})" for name, label in names.items() if blend.get(name)]
+    return f"Besides taste, lists weigh {', '.join(used)}." if used and done.kind == "build" else ""
 
 
 @command(LIKE, *_setting_options())
@@ -174,7 +174,7 @@ def evaluate(recommender: Recommender, out: Output, **flags: Any) -> None:
         out.rows(result.by_history, "By ratings in the user's history")
         out.say("")
         out.say("Seconds: " + ", ".join(f"{stage} {seconds:.1f}" for stage, seconds in result.seconds.items()))
-    for sentence in (result.method, *result.warnings):
+    for sentence in filter(None, (result.method, result.summary, *result.warnings)):
         out.say(sentence)
 
 
@@ -183,11 +183,12 @@ def evaluate(recommender: Recommender, out: Output, **flags: Any) -> None:
 def compare(recommender: Recommender, out: Output, candidates: tuple[str, ...], **flags: Any) -> None:
     """Measure the last build's settings and CANDIDATES on one split.
 
-    Each is a list of settings, such as ridge=100,use-time=false or like=3.
+    Each is a list of settings, such as ridge=100,use-time=false or like=3. `itemcf build --help` has them all.
     """
     result = recommender.compare({"now": {}} | {text: _settings(text) for text in candidates}, **_plan(flags))
     out.rows(result.rows)
-    out.say(result.method)
+    for sentence in (result.method, *result.summary):
+        out.say(sentence)
 
 
 def _settings(text: str) -> dict[str, Any]:

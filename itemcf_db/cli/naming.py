@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from itemcf_db.errors import ItemCFError
-from itemcf_db.ids import Id
+from itemcf_db.ids import Id, to_id
 from itemcf_db.recommender import Recommender
 from itemcf_db.results import FoundItem
 
@@ -20,7 +20,10 @@ def item(recommender: Recommender, given: str) -> Id:
         return found[0].item_id
     # A mistyped id must not become a film with that year in its title.
     if not found or (given.isdecimal() and not _is_its_title(given, found[0])):
-        raise ItemCFError(f"There is no item {given!r}, by id or by title. `itemcf find-items WORD` searches titles.")
+        raise ItemCFError(
+            f"There is no item {given!r}, by id or by title. `itemcf load-items` loads titles, "
+            "and `itemcf find-items WORD` searches them."
+        )
     others = " `itemcf find-items` lists other matches." if len(recommender.find_items(given, 2)) > 1 else ""
     log.info("Taking %r for %s (item %s).%s", given, found[0].title, found[0].item_id, others)
     return found[0].item_id
@@ -33,6 +36,20 @@ def item_or_new(recommender: Recommender, given: str) -> Id:
         return item(recommender, given)
     log.warning("Item %r is unknown.", given)
     return given
+
+
+def item_to_write(recommender: Recommender, given: str) -> Id:
+    """What could be an id is one. Anything else must be a whole title, and just one item's."""
+    if _could_be_an_id(recommender, given):
+        return given
+    found = [row for row in recommender.find_items(given, 2) if _is_its_title(given, row)]
+    if len(found) != 1:
+        raise ItemCFError(
+            f"The item {given!r} does not fit this schema's ids, and is not the whole title of just one item. "
+            "`itemcf find-items WORD` gives ids."
+        )
+    log.info("Taking %r for %s (item %s).", given, found[0].title, found[0].item_id)
+    return found[0].item_id
 
 
 def in_filters(recommender: Recommender, filters: dict[str, Any]) -> dict[str, Any]:
@@ -65,8 +82,9 @@ def _is_its_title(given: str, found: FoundItem) -> bool:
 
 
 def _could_be_an_id(recommender: Recommender, given: str) -> bool:
+    item_type = recommender.id_types["item"]
     try:
-        recommender.similar_items(given, 0)
+        to_id(given, item_type, "item")
     except ItemCFError:
         return False
     return True

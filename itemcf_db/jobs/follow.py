@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from itemcf_db.errors import ItemCFError, TableBusy
 from itemcf_db.inputs.guess.columns import Choice, Wanted
-from itemcf_db.inputs.guess.event_columns import status_notices
+from itemcf_db.inputs.guess.unused import unused_column_notices
 from itemcf_db.inputs.guess.vocabulary import AVAILABLE, plain_name
 from itemcf_db.jobs import sync
 from itemcf_db.jobs.load import Loader
@@ -38,7 +38,7 @@ def follow(database: Database, loader: Loader, table: str | None, query: str | N
         schema.changing.patiently(lambda _: syncing.set_triggers(database))
     result = Load(usable, _first_copy(database, RATINGS), unusable, _names(new), dict(shape.id_types))
     result = result if "rating" in roles else events.added_to(result, database, has_stars)
-    return replace(result, notices=result.notices + status_notices(described.names, roles) + _notices(source))
+    return replace(result, notices=result.notices + unused_column_notices(described.names, roles) + _notices(source))
 
 
 def follow_items(database: Database, loader: Loader, table: str | None, query: str | None, **chosen: Choice) -> Load:

@@ -11,7 +11,8 @@ from itemcf_db.ids import DEFAULT_KIND, IdType
 from itemcf_db.inputs.check.checked import Checked, check
 from itemcf_db.inputs.formats.text import UTF_8
 from itemcf_db.inputs.guess.columns import Choice, Wanted
-from itemcf_db.inputs.guess.event_columns import are_totals, is_judged_by_values, status_notices
+from itemcf_db.inputs.guess.event_columns import are_totals, is_judged_by_values
+from itemcf_db.inputs.guess.unused import unused_column_notices
 from itemcf_db.inputs.options import ReadOptions
 from itemcf_db.inputs.reading import read
 from itemcf_db.inputs.table import SAMPLE_ROWS
@@ -96,7 +97,7 @@ class Loader:
             loaded.skipped,
             names,
             dict(shape.id_types),
-            notices=status_notices(query.names, roles),
+            notices=unused_column_notices(query.names, roles),
         )
         return result if "rating" in roles else loaded.events.added_to(result, self.database, has_stars)
 
@@ -183,5 +184,5 @@ class Loader:
             if table.encoding not in (None, UTF_8, self.options.encoding)
         ]
         first, roles = checked.staged.parts[0]
-        notices += status_notices(first.names or [], roles)
+        notices += unused_column_notices(first.names or [], roles)
         return Load(checked.rows, 0, checked.skipped, checked.columns, dict(checked.types), rejects, notices=notices)

@@ -15,6 +15,8 @@ from itemcf_db.inputs.check.identifiers import IdColumn
 from itemcf_db.inputs.table import BATCH_ROWS, Table
 from itemcf_db.inputs.workspace import Workspace
 
+LAST_FIRST = "part DESC, line DESC"
+
 
 class Part(NamedTuple):
     table: Table
@@ -52,15 +54,19 @@ class Checked:
 
     def ratings(self) -> Iterator[pa.RecordBatch]:
         """User, item, rating and time, sorted. A repeated pair keeps its latest time, or else its last row."""
-        return self._once_each(self._sorted("value, moment", "moment DESC NULLS LAST", "part DESC", "line DESC"))
+        return self._once_each(self._sorted(["value", "moment"], self._usable, "moment DESC NULLS LAST", LAST_FIRST))
 
     def events(self) -> Iterator[pa.RecordBatch]:
         """The columns of `events`, sorted by pair."""
-        return self._sorted("kind, value, moment, basket_text")
+        return self._sorted(["kind", "value", "moment", "basket_text"], self._usable)
 
     def items(self, columns: list[str]) -> Iterator[pa.RecordBatch]:
-        """The id and these columns of `items`. A repeated id keeps its last row."""
-        return self._once_each(self._sorted(", ".join(columns), "part DESC", "line DESC"))
+        """The id and these columns of `items`. A repeated id keeps its last row, but its commonest title."""
+        of_item = f"PARTITION BY {self.ids[0].value(self.types['item'])}"
+        counted = f"(SELECT *, count(title) OVER ({of_item}, title) AS uses FROM {self._usable})"
+        title = f"first(title) OVER ({of_item} ORDER BY uses DESC, {LAST_FIRST}) AS title"
+        selected = [title if name == "title" else name for name in columns]
+        return self._once_each(self._sorted(selected, counted, LAST_FIRST))
 
     def pairs(self) -> pa.Table:
         """Every row's ids, in the source's order."""
@@ -82,11 +88,11 @@ class Checked:
     def _ids(self) -> str:
         return ", ".join(f"{column.value(self.types[column.role])} AS {column.role}_id" for column in self.ids)
 
-    def _sorted(self, columns: str, *then_by: str) -> Iterator[pa.RecordBatch]:
+    def _sorted(self, columns: list[str], rows: str, *then_by: str) -> Iterator[pa.RecordBatch]:
         """The sort starts at once. Reading its result hands disk and memory back for the server's use."""
         engine, folder = self.staged.space
         order = ", ".join([*(f"{role}_id" for role in self.types), *then_by])
-        query = f"SELECT {self._ids}, {columns} FROM {self._usable} ORDER BY {order}"
+        query = f"SELECT {', '.join([self._ids, *columns])} FROM {rows} ORDER BY {order}"
         ordered = engine.sql(query).to_arrow_reader(BATCH_ROWS)
 
         def releasing() -> Iterator[pa.RecordBatch]:

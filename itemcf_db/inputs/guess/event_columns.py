@@ -42,16 +42,6 @@ def are_totals(columns: dict[str, str]) -> bool:
     return columns.keys() == {"user", "item", "amount"} and usual.plain_name(columns["amount"]) in usual.TOTAL
 
 
-def status_notices(names: list[str], roles: dict[str, int]) -> list[str]:
-    are_events = "rating" not in roles and roles.keys() & {"user", "basket"}
-    unused = [name for at, name in enumerate(names) if are_events and at not in roles.values()]
-    return [
-        f"Column {name!r} is not used, so a cancelled order counts as any other. Leave such rows out first."
-        for name in unused
-        if re.fullmatch(usual.ORDER_STATUS, usual.plain_name(name))
-    ]
-
-
 def is_judged_by_values(name: str) -> bool:
     return usual.plain_name(name) in ("amount", *usual.MAYBE_KIND, *usual.RATING_OR_AMOUNT)
 

@@ -1,6 +1,11 @@
 -- name: latest
-(SELECT DISTINCT ON (item_id) * FROM (SELECT parsed.*, row_number() OVER () AS place FROM {source}, LATERAL ({parsed}) parsed) numbered
- WHERE usable ORDER BY item_id, place DESC);
+-- A repeated id keeps its last row, but its commonest title.
+(SELECT DISTINCT ON (item_id) item_id, tags, available, boost,
+        first_value(title) OVER (PARTITION BY item_id ORDER BY uses DESC, place DESC) AS title
+ FROM (SELECT *, count(title) OVER (PARTITION BY item_id, title) AS uses
+       FROM (SELECT parsed.*, row_number() OVER () AS place FROM {source}, LATERAL ({parsed}) parsed) numbered
+       WHERE usable) counted
+ ORDER BY item_id, place DESC);
 
 -- name: tally
 SELECT count(*) FILTER (WHERE usable), count(*) FILTER (WHERE NOT usable) FROM {source}, LATERAL ({parsed}) parsed;
