@@ -3,7 +3,7 @@
 import asyncio
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -13,6 +13,7 @@ import numpy as np
 import psycopg
 import sqlalchemy
 from sqlalchemy.orm import Session
+from sqlalchemy.util import await_only, greenlet_spawn
 
 from benchmarks import ours, peers, realistic
 from benchmarks.harness import VERSUS, database_url, fresh, isolated, process_seconds, seconds, table, versus
@@ -56,13 +57,13 @@ def main(path: Path) -> None:
             for load, rows in zip((small.load, small.load_items), made_up_films(), strict=True):
                 load(rows)
             small.build()
-            _interfaces(small, connection, "the demo's 97 items", ids=96)
+            _interfaces(small, "the demo's 97 items", ids=96)
         with fresh("paths") as tail:
             tail.load(realistic.write_long_tail(Path(folder), TAIL_RATINGS, TAIL_ITEMS))
             tail.load_items(realistic.catalogue(TAIL_ITEMS))
             connection.execute(RARE_TAG.format(tail.schema))
             table(("a build of the long tail", "seconds", "WAL, MB"), _builds(tail, connection))
-            _interfaces(tail, connection, "the long tail", ids=50_000)
+            _interfaces(tail, "the long tail", ids=50_000)
             table(("on the long tail", "ms", "times a plain list"), _filters(tail))
         with fresh("paths") as dense:
             timed = realistic.write(realistic.AS_RATINGS, path, Path(folder) / "timed.csv")
@@ -80,6 +81,11 @@ def _median_ms(call: Callable[[int], Any], ids: int) -> float:
         if sum(times) > SECONDS_EACH:
             break
     return 1e3 * median(times)
+
+
+async def _awaited_ms(call: Callable[[int], Awaitable[Any]], ids: int) -> float:
+    """As `_median_ms`, inside a loop that is running already."""
+    return await greenlet_spawn(_median_ms, lambda id_: await_only(call(id_)), ids)
 
 
 def _builds(recommender: Recommender, connection: psycopg.Connection[Any]) -> Iterator[tuple[Any, ...]]:
@@ -119,7 +125,7 @@ def _in_bulk(recommender: Recommender, path: Path) -> Iterator[tuple[Any, ...]]:
     )
 
 
-def _interfaces(recommender: Recommender, connection: psycopg.Connection[Any], label: str, *, ids: int) -> None:
+def _interfaces(recommender: Recommender, label: str, *, ids: int) -> None:
     engine = sqlalchemy.create_engine(sqlalchemy.make_url(database_url()).set(drivername="postgresql+psycopg"))
     waiting = AsyncRecommender(database_url(), recommender.schema)
 
@@ -131,12 +137,15 @@ def _interfaces(recommender: Recommender, connection: psycopg.Connection[Any], l
             _median_ms(lambda id_: connection.execute(query, {"id": id_}).fetchall(), ids),
             _median_ms(lambda id_: getattr(recommender, name)(*arguments(id_)), ids),
             _median_ms(lambda id_: getattr(recommender.using(session), name)(*arguments(id_)), ids),
-            _median_ms(lambda id_: loop.run_until_complete(getattr(waiting, name)(*arguments(id_))), ids),
+            runner.run(_awaited_ms(lambda id_: getattr(waiting, name)(*arguments(id_)), ids)),
             1e3 * process_seconds(sys.executable, "-m", "itemcf_db", *words, repeats=3),
         )
 
-    with asyncio.Runner() as runner, Session(engine) as session:
-        loop = runner.get_loop()
+    with (
+        asyncio.Runner() as runner,
+        Session(engine) as session,
+        psycopg.connect(database_url(), autocommit=True) as connection,
+    ):
         rows = (row(name, *ways) for name, ways in FUNCTIONS.items())
         table((f"ms, on {label}", "SQL", "Python", "`using`", "asyncio", "command"), rows)
         runner.run(waiting.close())

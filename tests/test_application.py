@@ -115,6 +115,10 @@ def test_a_serialisation_failure_reaches_the_callers_retry(live, plain_engine):
         live.rate(user, item, 2.5)
         with pytest.raises(exc.OperationalError, match="serialize"):
             live.using(connection).rate(user, item, 3.5)
+        with pytest.raises(exc.DataError):
+            connection.execute(text("SELECT 1 / 0"))
+        with pytest.raises(exc.InternalError, match="transaction is aborted"):
+            live.using(connection).recommend(1)
 
 
 def test_autocommit_scoped_sessions_and_what_is_refused(live, plain_engine, sql):

@@ -2,8 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from functools import partial
+from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import sqlalchemy
@@ -67,17 +66,24 @@ class JoinedChannel(Channel):
 
 @contextmanager
 def _savepoint(connection: sqlalchemy.Connection) -> Iterator[None]:
-    """In plain SQL, since `begin_nested` costs as much as a prediction."""
     if getattr(connection.connection.dbapi_connection, "autocommit", False):
         yield
         return
-    run = partial(connection.exec_driver_sql, execution_options=NO_CURSOR)
-    run("SAVEPOINT itemcf")
+    _command(connection, "SAVEPOINT itemcf")
     try:
         yield
     except Exception:
         if not connection.invalidated:
-            run("ROLLBACK TO itemcf")
-            run("RELEASE itemcf")
+            _command(connection, "ROLLBACK TO itemcf")
+            _command(connection, "RELEASE itemcf")
         raise
-    run("RELEASE itemcf")
+    _command(connection, "RELEASE itemcf")
+
+
+def _command(connection: sqlalchemy.Connection, text: str) -> None:
+    """Straight to the driver. Through `begin_nested`, a savepoint costs as much as a prediction."""
+    try:
+        with closing(connection.connection.cursor()) as cursor:
+            cursor.execute(text)
+    except connection.dialect.loaded_dbapi.Error:
+        connection.exec_driver_sql(text, execution_options=NO_CURSOR)  # fails alike, but with SQLAlchemy's error
