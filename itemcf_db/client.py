@@ -128,9 +128,8 @@ class Client:
         self, item_ids: Iterable[Id], n: int = 10, **filters: Unpack[FilledFilters]
     ) -> Rows[Recommendation]:
         """What is often in one basket with these items."""
-        given = {"item_ids": to_ids(item_ids, self._types.item, "item")} | self._list_arguments(
-            n, filters, FilledFilters
-        )
+        items = to_ids(item_ids, self._types.item, "item")
+        given = {"item_ids": items} | self._list_arguments(n, filters, FilledFilters)
         return self._ask(self._channel.functions.bought_together, given, Recommendation)
 
     @_rechecking

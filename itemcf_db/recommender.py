@@ -14,15 +14,7 @@ from itemcf_db.ids import ID_TYPES, Id, IdType, to_ids
 from itemcf_db.inputs.guess.columns import Choice
 from itemcf_db.jobs import setup
 from itemcf_db.progress import Progress, silent
-from itemcf_db.results import (
-    Build,
-    Comparison,
-    Evaluation,
-    Load,
-    Status,
-    Sync,
-    Tuning,
-)
+from itemcf_db.results import Build, Comparison, Evaluation, Load, Status, Sync, Tuning
 from itemcf_db.store import status
 from itemcf_db.store.connection.database import Database
 from itemcf_db.store.connection.pool import Target
@@ -230,6 +222,8 @@ class Recommender(Client):
             return Status(self.schema, problems=[self._missing], failing=["schema"])
         refuse_outdated(self.schema, shape)
         return status.read_status(self._database, shape, arguments.number(stale_after, "stale_after"))
+
+    # Campaigns
 
     def recommend_all(
         self,

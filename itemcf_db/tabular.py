@@ -40,7 +40,10 @@ class Tabular:
 
 
 class Rows(Tabular, list[T], Generic[T]):
-    """A list of dataclasses. Their `kind` names the columns even when there are no rows."""
+    """A list of dataclasses. Their `kind` names the columns even when there are no rows.
+
+    It is optional, since libraries copy a list by calling its type on the rows alone.
+    """
 
     def __init__(self, rows: Iterable[T] = (), kind: type[T] | None = None) -> None:
         super().__init__(rows)

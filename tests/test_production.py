@@ -1,5 +1,6 @@
 """Standbys, poolers and dumps."""
 
+import asyncio
 import os
 import shutil
 import socket
@@ -9,9 +10,10 @@ from pathlib import Path
 
 import psycopg
 import pytest
+from sqlalchemy.ext.asyncio import create_async_engine
 from support import answers, eventually, run_program, started, taste_ratings, working
 
-from itemcf_db import ItemCFError, Recommender
+from itemcf_db import AsyncRecommender, ItemCFError, Recommender
 from itemcf_db.server.private import PrivateServer
 
 
@@ -59,6 +61,17 @@ def pgbouncer(server, *options):
         with started(program, "-q", f"{folder}/ini", **account):
             eventually(lambda: socket.socket().connect_ex(("127.0.0.1", port)) == 0)
             yield f"postgres://itemcf@127.0.0.1:{port}/postgres"
+
+
+def test_async_calls_behind_pgbouncer(live, server):
+    async def ask(target):
+        async with AsyncRecommender(target, live.schema) as rec:
+            return await asyncio.gather(*(rec.recommend(1) for _ in range(50)))
+
+    with pgbouncer(server, "pool_mode = transaction", "server_round_robin = 1") as url:
+        unprepared = {"connect_args": {"prepare_threshold": None}}
+        for target in (url, create_async_engine(url.replace("postgres:", "postgresql+psycopg:"), **unprepared)):
+            assert asyncio.run(ask(target)) == [live.recommend(1)] * 50
 
 
 @pytest.mark.parametrize("mode", ["transaction", "session"])

@@ -131,5 +131,5 @@ def test_a_repeated_item_keeps_its_last_row_but_its_commonest_title(rec, sql, wa
     rows = [dict(zip(("sku", "description", "stock"), line, strict=True)) for line in lines]
     table = in_a_table(rec, sql, rows)
     method = rec.follow_items if way == "follow" else rec.load_items
-    method(rows) if way == "rows" else method(query=f"TABLE {table}")
+    method(**({"source": rows} if way == "rows" else {"query": f"TABLE {table}"}))
     assert sql("SELECT title, available FROM items ORDER BY item_id") == [("Jar", False), ("New", True), (None, True)]

@@ -7,7 +7,6 @@ from typing import Any
 import psycopg
 from sqlalchemy import URL
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
-from sqlalchemy.util import greenlet_spawn
 
 from itemcf_db.errors import ItemCFError
 from itemcf_db.store.connection import engines, pool
@@ -19,7 +18,7 @@ AsyncTarget = str | URL | AsyncEngine | None
 def open_pool(target: AsyncTarget) -> Pool:
     if isinstance(target, AsyncEngine) and target.dialect.name == "postgresql":
         options = pool.engine_options(pool.default_size(target.sync_engine), patience=None)
-        engine = create_async_engine(target.url, async_creator=lambda: _connect_like(target), **options)
+        engine = create_async_engine(target.url, creator=lambda: _connect_like(target), **options)
     elif target is None or isinstance(target, str | URL):
         options = pool.engine_options(pool.MOST_CONNECTIONS, patience=None) | {"use_native_hstore": False}
         url = pool.resolve_target(target)
@@ -32,10 +31,11 @@ def open_pool(target: AsyncTarget) -> Pool:
     return Pool(engine.sync_engine)
 
 
-async def _connect_like(engine: AsyncEngine) -> Any:
-    adapted = await greenlet_spawn(engines.open_with_its_driver, engine.sync_engine)
-    await greenlet_spawn(adapted.rollback)
-    return adapted.driver_connection
+def _connect_like(engine: AsyncEngine) -> Any:
+    """With SQLAlchemy's adapter still around it, which holds such settings as asyncpg needs behind a pooler."""
+    connection = engines.open_with_its_driver(engine.sync_engine)
+    connection.rollback()
+    return connection
 
 
 async def _connect(target: Target) -> psycopg.AsyncConnection[Any]:

@@ -26,7 +26,7 @@ class JoinedChannel(Channel):
     """It never commits, and an error of ours leaves the transaction usable."""
 
     def __init__(self, schema: str, theirs: Joinable) -> None:
-        is_session = hasattr(theirs, "autoflush") and not hasattr(theirs, "aclose")
+        is_session = hasattr(theirs, "autoflush") and not hasattr(theirs, "aclose")  # without importing the ORM
         if not is_session and not isinstance(theirs, sqlalchemy.Connection):
             raise ItemCFError(
                 f"`using` takes an SQLAlchemy Session or Connection, not a {type(theirs).__name__}. "
