@@ -45,16 +45,18 @@ def accuracy(evaluation: Evaluation) -> str:
     titles = {
         "rmse": "RMSE (lower is better)",
         "ndcg": f"nDCG@{evaluation.n} (higher is better)",
-        "hit_rate": f"Hit rate at {evaluation.n} (higher is better)",
+        "hit_rate": "Hit rate (higher is better)",
     }
     panels = {name: title for name, title in titles.items() if getattr(evaluation, name) is not None}
     figure = Figure(figsize=(10, 1.7))
     for axes, (name, title) in zip(figure.subplots(1, len(panels)), panels.items(), strict=True):
         rivals = {who.replace("_", " "): scores[name] for who, scores in evaluation.baselines.items() if name in scores}
         values = rivals | {"this model": getattr(evaluation, name)}
-        bars = axes.barh(list(values), list(values.values()), color=[GREY] * len(rivals) + [BLUE])
+        axes.barh(list(values), list(values.values()), color=[GREY] * len(rivals) + [BLUE])
         axes.hlines(len(rivals), *evaluation.intervals[name], color="black")
-        axes.bar_label(bars, fmt="%.3f", padding=12)
+        ends = [*rivals.values(), evaluation.intervals[name][1]]
+        for place, (value, end) in enumerate(zip(values.values(), ends, strict=True)):
+            axes.annotate(f"{value:.3f}", (end, place), xytext=(4, 0), textcoords="offset points", va="center")
         axes.margins(x=0.3)
         axes.locator_params("x", nbins=4)
         axes.set_title(title, loc="left")
