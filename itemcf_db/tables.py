@@ -146,7 +146,15 @@ class Tables:
             *_required(ends=array_of(BigInteger), weights=array_of(Double), half_life=Double, now=Double),
         )
         self.standouts = table(
-            "standouts", _only_row(), *_required(item_ids=array_of(item), lift_bound=Double, trend_bound=Double)
+            "standouts",
+            _only_row(),
+            *_required(item_ids=array_of(item), trends=array_of(Double), popularities=array_of(Double)),
+            *_required(lift_bound=Double, trend_bound=Double),
+        )
+        self.long_histories = table(
+            "long_histories",
+            _key("user_id", user),
+            *_required(item_ids=array_of(item), ratings=array_of(Double), times=array_of(TIME)),
         )
         self.fitted = (
             self.similarity_lists,
@@ -158,6 +166,7 @@ class Tables:
             self.item_stats,
             self.item_clusters,
             self.user_stats,
+            self.long_histories,
         )
         """The tables that a build replaces."""
 

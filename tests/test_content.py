@@ -110,8 +110,22 @@ def test_content_gives_way_as_ratings_arrive(described, sql):
     sql("INSERT INTO ratings SELECT user_id, 100, rating FROM ratings WHERE item_id = 7")
     ((raters,),) = sql("SELECT count(*) FROM ratings WHERE item_id = 100")
     described.refresh(auto_build=False)
-    assert sql(weight)[0][0] == pytest.approx(before * 20 / (20 + raters))
+    assert sql(weight)[0][0] == pytest.approx(before * 20 / (20 + raters) * (1 - raters / 100))
     assert (described.similar_items(100)[0].item_id, described.similar_items(100)[0].source) == (7, "neighbors")
+
+
+def test_content_fades_away_and_comes_back_with_an_items_ratings(described, sql):
+    sql(NEW)
+    is_a_term = """SELECT EXISTS (SELECT FROM model, _score_terms(_profile(model, NULL, _as_basket(model, '{4}', NULL),
+                   false, 'never'), 1500) WHERE is_content AND neighbor_id = 100)"""
+    for change, counts in (
+        ("INSERT INTO ratings SELECT 1000 + n, 100, 5 FROM generate_series(1, 99) n", True),
+        ("INSERT INTO ratings SELECT 2000 + n, 100, 5 FROM generate_series(1, 9) n", False),
+        ("DELETE FROM ratings WHERE user_id > 1090", True),
+    ):
+        sql(change)
+        described.refresh(auto_build=False)
+        assert sql(is_a_term) == [(counts,)]
 
 
 def test_the_build_gives_content_more_where_it_foretells_more(rec):

@@ -139,7 +139,7 @@ def _patch(run: Run, row: Row[Any], pending: changes.Pending, most_read: float |
         )
         may_empty = stale.any() and not len(patch.lists[SIMILARITIES]) + len(patch.lists[WEIGHTS])
         had_neighbors = may_empty and stored.count_items_with_neighbors(session)
-        publisher.apply(patch, touched)
+        publisher.apply(patch, touched_users=touched, writers=writers)
     if had_neighbors and not stored.count_items_with_neighbors(session):
         raise BuildInstead("no item would keep a neighbour")
     _check_scale(run, patch)

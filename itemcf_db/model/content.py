@@ -1,6 +1,6 @@
 """Content neighbours: the TF-IDF cosine of titles and tags, and what it adds to a list.
 
-weight(j -> t) = cosine ** 3 / (1 + the sum of j's cubed cosines) * FADING / (FADING + t's ratings)
+weight(j -> t) = cosine ** 3 / (1 + the sum of j's cubed cosines) * fading(t's ratings)
 """
 
 import numpy as np
@@ -14,11 +14,11 @@ from itemcf_db.model.shortlists import best_pairs
 from itemcf_db.model.terms import Described
 
 STORED, LONGEST_LIST, FEWEST_RATED = 20, 60, 3
-FADING = 20  # ratings at which an item's content counts half
+FADING, FADED = 20, 100  # ratings at which an item's content counts about half, and not at all
 WORK = 100_000_000  # products in all; under about 10,000 items that is every one
 NARROWEST_WINDOW = 2 * STORED
 ORDERED_BY = 6  # terms
-FADING_STEP = 1.2
+FADING_STEPS = 8
 NO_NEIGHBORS = Pairs.none("similarities")
 
 
@@ -60,9 +60,14 @@ def weighed(neighbors: Pairs, ratings: Array, item_count: int) -> Pairs:
     cosines = neighbors.values["similarities"]
     cubes = cosines**3
     totals = 1 + np.bincount(neighbors.items, cubes, len(ratings))
-    weights = cubes / totals[neighbors.items] * (FADING / (FADING + ratings))[neighbors.neighbors]
+    weights = cubes / totals[neighbors.items] * fading(ratings)[neighbors.neighbors]
     values = {"weights": weights.astype(np.float32), "similarities": cosines}
     return best_pairs(Pairs(neighbors.items, neighbors.neighbors, values), None, np.zeros(len(ratings)))[0]
+
+
+def fading(ratings: Array) -> Array:
+    """It ends at 0, so that lists need add up no content for the items that their raters speak for."""
+    return np.asarray(FADING / (FADING + ratings) * (1 - ratings / FADED).clip(0))
 
 
 def merged(stored: Pairs, found: Pairs, edited: Array) -> Pairs:
@@ -80,7 +85,7 @@ def bereft(stored: Pairs, edited: Array) -> Array:
 
 def faded_a_step(before: Array, after: Array) -> Array:
     """The items whose counts of ratings have moved far enough for a refresh to weigh them again."""
-    steps = (np.floor(np.log1p(ratings / FADING) / np.log(FADING_STEP)) for ratings in (before, after))
+    steps = (np.floor((1 - fading(ratings)) * FADING_STEPS) for ratings in (before, after))
     return np.flatnonzero(np.not_equal(*steps))
 
 

@@ -90,10 +90,20 @@ COMMENT ON COLUMN clock.ends IS 'In microseconds since 2000. A rating has the we
 CREATE TABLE standouts (
     only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
     item_ids item_key[] NOT NULL,
+    trends float8[] NOT NULL,
+    popularities float8[] NOT NULL,
     lift_bound float8 NOT NULL,
     trend_bound float8 NOT NULL
 );
 COMMENT ON TABLE standouts IS 'The items of highest lift or trend, and bounds on all others. It spares lists look-ups.';
+
+CREATE TABLE long_histories (
+    user_id user_key PRIMARY KEY,
+    item_ids item_key[] NOT NULL,
+    ratings float8[] NOT NULL,
+    times timestamptz[] NOT NULL
+);
+COMMENT ON TABLE long_histories IS 'Of a user with very many ratings, those that a list can come to.';
 
 ALTER TABLE builds ADD blend jsonb, ADD requested jsonb;
 UPDATE builds SET requested = settings || '{"use_time": false, "unrated": null}'
@@ -117,9 +127,10 @@ COMMENT ON COLUMN changes.old_rating IS 'NULL where the pair is new.';
 CREATE TYPE sources AS (item_ids item_key[], strengths float8[]);
 CREATE TYPE list_filters AS (
     n int, include item_key[], exclude item_key[], tags text[], exclude_tags text[], max_per_cluster int,
-    is_boosted boolean, reads_items boolean, depth int
+    is_boosted boolean, reads_items boolean, depth int, open_to user_key, open_kinds text[]
 );
 COMMENT ON COLUMN list_filters.depth IS 'How many candidates a sort must find: n, or NULL if some may be turned down.';
+COMMENT ON COLUMN list_filters.open_to IS 'A user whose items are too many for `exclude`, and are looked up.';
 
 CREATE TABLE last_failure (
     only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
@@ -216,7 +227,10 @@ CREATE TABLE basket_lists (
 COMMENT ON TABLE basket_lists IS 'What shares baskets with each item, best first. Read it as item_companions.';
 
 CREATE TYPE basket AS (item_ids item_key[], ratings float8[], times timestamptz[]);
-CREATE TYPE profile AS (liked sources, recent sources, described sources, again sources, barred item_key[]);
+CREATE TYPE profile AS (
+    rater user_key, basket basket, liked sources, recent sources, described sources, again sources, barred item_key[]
+);
+COMMENT ON COLUMN profile.rater IS 'NULL too where a long history is abridged in the basket.';
 """
 
 
@@ -239,6 +253,7 @@ CREATE TABLE content_lists (
     weights real[] NOT NULL,
     similarities real[] NOT NULL
 );
+CREATE INDEX content_lists_unfaded ON content_lists (item_id) WHERE weights[1] > 0;
 COMMENT ON TABLE content_lists IS 'Each item''s nearest by titles and tags, by weight. Read it as item_content.';
 
 COMMENT ON TABLE item_clusters IS 'The k-means cluster of each rated item. Ids last from build to build.';
@@ -358,7 +373,7 @@ def downgrade() -> None:
         """
         DROP TABLE next_lists, clock, standouts, last_failure, heartbeat, events, event_kinds, uncounted, basket_lists;
         DROP TABLE followed_owners, follow_queue, followed_items, forgotten;
-        DROP TABLE content_lists, cluster_names, own_cluster_names;
+        DROP TABLE long_histories, content_lists, cluster_names, own_cluster_names;
         DROP TYPE profile, basket, sources, list_filters, followed_row;
         -- for revision 0001 to drop
         CREATE TABLE followed_rows (); CREATE TABLE follow_backlog (); CREATE TYPE followed_change AS ();

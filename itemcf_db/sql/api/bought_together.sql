@@ -24,11 +24,11 @@ BEGIN
         RETURN;
     END IF;
     OPEN candidates NO SCROLL FOR
-    SELECT sums.id, allowed.boost * sums.score, 'baskets'
+    SELECT sums.id, boost * sums.score, 'baskets'
     FROM (SELECT companion.id, sum(companion.similarity::float8) AS score
           FROM {schema}.basket_lists list, unnest(list.neighbor_ids, list.similarities) companion(id, similarity)
           WHERE list.item_id = ANY (item_ids) GROUP BY companion.id OFFSET 0) sums,
-         {schema}._if_allowed(sums.id, filters) allowed
+         {schema}._if_allowed(sums.id, filters), {schema}._boost(sums.id, filters)
     ORDER BY 2 DESC, sums.id LIMIT filters.depth;
     picks := {schema}._take(candidates, filters);
     IF fill IS NOT FALSE AND cardinality(picks) < n THEN

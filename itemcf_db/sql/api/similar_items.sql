@@ -31,8 +31,9 @@ BEGIN
               FROM {schema}.content_lists list WHERE list.item_id = target) both_ways
         ORDER BY both_ways.id, both_ways.similarity DESC);
     OPEN candidates NO SCROLL FOR
-    SELECT one.item_id, one.similarity, one.source FROM unnest(near) one, {schema}._if_allowed(one.item_id, filters) allowed
-    ORDER BY allowed.boost * one.similarity DESC, one.item_id LIMIT filters.depth;
+    SELECT one.item_id, one.similarity, one.source
+    FROM unnest(near) one, {schema}._if_allowed(one.item_id, filters), {schema}._boost(one.item_id, filters)
+    ORDER BY boost * one.similarity DESC, one.item_id LIMIT filters.depth;
     RETURN QUERY
     SELECT pick.rank, one.item_id, one.similarity, one.support, one.source
     FROM unnest({schema}._take(candidates, filters)) pick JOIN unnest(near) one ON one.item_id = pick.item_id

@@ -9,7 +9,7 @@ SET plan_cache_mode = force_custom_plan
 AS $$
 DECLARE
     end_of_time timestamptz := {schema}._end_of_time();
-    open_kinds text[] := ARRAY(SELECT k.kind FROM {schema}._kinds() k WHERE NOT k.uses_up AND model.has_purchases);
+    open_kinds text[] := ARRAY(SELECT * FROM {schema}._open_kinds(model));
     has_stars boolean := {schema}._has_stars();
 BEGIN
     RETURN QUERY
@@ -50,11 +50,9 @@ BEGIN
          LATERAL (SELECT count(*) FROM (
              SELECT FROM {schema}.ratings r
              WHERE r.user_id = reached.user_id AND best_step IS NOT NULL AND {schema}._is_like(model, r.rating)
-               AND r.rated_at > stepped_at AND r.rated_at <= end_of_time LIMIT 8) few) later
-    WHERE reached.user_id NOT IN (SELECT user_id FROM apart WHERE user_id IS NOT NULL)
-      AND ((SELECT true FROM {schema}.ratings r WHERE r.user_id = reached.user_id AND r.item_id = target) IS NULL
-           OR (SELECT bool_and(e.kind = ANY (open_kinds)) FROM {schema}.events e
-               WHERE e.user_id = reached.user_id AND e.item_id = target))
+               AND r.rated_at > stepped_at AND r.rated_at <= end_of_time LIMIT 8) few) later,
+         {schema}._is_open(reached.user_id, target, open_kinds) own
+    WHERE reached.user_id NOT IN (SELECT user_id FROM apart WHERE user_id IS NOT NULL) AND own.is_open
     UNION ALL
     SELECT user_id, 'infinity', 0, true FROM apart WHERE user_id IS NOT NULL;
 END

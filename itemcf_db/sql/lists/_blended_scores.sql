@@ -1,27 +1,21 @@
--- Personal scores with lift, trend and boost blended in. At least the best `depth` are there.
--- Most are never looked up: only a standout passes the bounds on lift and trend, so the rest cannot reach the bar.
+-- Personal scores with lift, trend and boost blended in. At least the best `depth` that are allowed are there.
+-- They are read in the order of their ceilings, and only while those reach the bar that the first few have set.
 CREATE OR REPLACE FUNCTION {schema}._blended_scores(
     model {schema}.model, profile {schema}.profile, filters {schema}.list_filters, depth int
 )
-RETURNS TABLE (id {schema}.item_key, score float8, source text)
+RETURNS TABLE (id {schema}.item_key, score float8, personal float8, content float8)
 LANGUAGE sql STABLE PARALLEL SAFE
 AS $$
-    WITH summed AS (
-        SELECT * FROM {schema}._personal_scores(model, profile, filters)
+    WITH ranked AS MATERIALIZED (
+        SELECT one.id, one.boost * whole.score AS score, one.personal, one.content, one.reach, row_number() OVER () AS place
+        FROM (SELECT sums.*, boost, boost * sums.ceiling AS reach
+              FROM {schema}._ceilings(model, profile) sums, {schema}._boost(sums.id, filters)
+              ORDER BY reach DESC OFFSET 0) one,
+             {schema}._if_allowed(one.id, filters), {schema}._whole_score(model, one.id, one.personal) whole
     ), bar AS (
-        SELECT likely.boost * whole.score AS score
-        FROM (SELECT * FROM summed ORDER BY personal DESC LIMIT 3::bigint * depth) likely,
-             {schema}._whole_score(model, likely.id, likely.personal) whole
+        SELECT likely.score FROM (SELECT score FROM ranked LIMIT 4::bigint * depth) likely
         WHERE depth > 0
         ORDER BY 1 DESC OFFSET greatest(depth - 1, 0) LIMIT 1
-    ), least_personal AS (
-        -- An item that nobody has rated has a lift of 1.
-        SELECT (bar.score - {schema}._trend_score(model, s.trend_bound))
-               / (1 + model.lift_weight * (greatest(s.lift_bound, 1) - 1))
-        FROM bar, {schema}.standouts s WHERE s.only_row
     )
-    SELECT summed.id, summed.boost * whole.score, summed.source
-    FROM summed, {schema}._whole_score(model, summed.id, summed.personal) whole
-    WHERE summed.personal >= coalesce((TABLE least_personal), 0) OR summed.boost > 1
-       OR summed.id IN (SELECT unnest(s.item_ids) FROM {schema}.standouts s WHERE s.only_row)
+    SELECT id, score, personal, content FROM ranked LIMIT (SELECT place FROM ranked WHERE reach < (TABLE bar) LIMIT 1)
 $$;

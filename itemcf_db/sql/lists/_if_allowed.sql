@@ -1,10 +1,10 @@
--- Filters on the id: one row, with the item's boost, if it passes. As a join, its sets are hashed once per query.
+-- Filters on the id: one row if it passes. As a join, its sets are hashed once per query.
 CREATE OR REPLACE FUNCTION {schema}._if_allowed(item {schema}.item_key, filters {schema}.list_filters)
-RETURNS TABLE (boost float8)
+RETURNS TABLE (allowed boolean)
 LANGUAGE sql STABLE PARALLEL SAFE
 AS $$
-    SELECT CASE WHEN filters.is_boosted THEN coalesce((SELECT i.boost FROM {schema}.items i WHERE i.item_id = item), 1)
-                ELSE 1 END
+    SELECT true FROM {schema}._is_open(filters.open_to, item, filters.open_kinds) own
     WHERE item NOT IN (SELECT unnest(filters.exclude))
       AND (filters.include IS NULL OR item IN (SELECT unnest(filters.include)))
+      AND (filters.open_to IS NULL OR own.is_open)
 $$;

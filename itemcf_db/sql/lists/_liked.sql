@@ -1,5 +1,5 @@
 -- Everything that someone has rated, and the liked items that make their taste, with how much each counts.
--- Of a longer history, only the 400 best liked count, the most recent first among equals.
+-- Of a longer history, only the 400 best liked count.
 CREATE OR REPLACE FUNCTION {schema}._liked(
     model {schema}.model, rater {schema}.user_key, basket {schema}.basket,
     OUT rated {schema}.item_key[], OUT sources {schema}.sources
@@ -17,10 +17,7 @@ BEGIN
           FROM {schema}._history(rater, basket.item_ids, basket.ratings, basket.times) OFFSET 0) h;
     IF cardinality(item_ids) > 400 THEN
         SELECT array_agg(best.item_id), array_agg(best.preference) INTO item_ids, preferences
-        FROM (SELECT item_id, {schema}._preference(model, rating) AS preference
-              FROM {schema}._history(rater, basket.item_ids, basket.ratings, basket.times)
-              ORDER BY preference DESC, {schema}._event_time(rated_at, (SELECT {schema}._end_of_time())) DESC, item_id
-              LIMIT 400) best;
+        FROM {schema}._best_liked(model, rater, basket, 400) best;
     END IF;
     IF model.history_power > 0 THEN
         preferences := ARRAY(SELECT unnest(preferences) / cardinality(item_ids)::float8 ^ model.history_power);

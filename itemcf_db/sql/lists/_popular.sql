@@ -41,11 +41,11 @@ BEGIN
         filters.include := boosted || ARRAY(SELECT item_id FROM unnest(picks));
     END IF;
     OPEN candidates NO SCROLL FOR
-    SELECT s.item_id, allowed.boost * {schema}._trend_score(model, s.trend), 'popular'
+    SELECT s.item_id, boost * {schema}._trend_score(model, s.trend), 'popular'
     FROM (SELECT * FROM {schema}.item_stats WHERE item_id = ANY (filters.include) OFFSET 0) s,
-         {schema}._if_allowed(s.item_id, filters) allowed
+         {schema}._if_allowed(s.item_id, filters), {schema}._boost(s.item_id, filters)
     WHERE (s.item_id IN (SELECT unnest(shunned))) = among_shunned
-    ORDER BY allowed.boost * s.trend DESC, s.popularity DESC, s.item_id LIMIT filters.depth;
+    ORDER BY boost * s.trend DESC, s.popularity DESC, s.item_id LIMIT filters.depth;
     RETURN {schema}._take(candidates, filters);
 END
 $$;

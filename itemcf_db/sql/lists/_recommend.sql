@@ -24,6 +24,10 @@ DECLARE
     picks {schema}.recommendation[];
 BEGIN
     filters.exclude := filters.exclude || array_remove(item_ids, NULL) || profile.barred;
+    IF profile.rater IS DISTINCT FROM rater THEN
+        filters.open_to := rater;
+        filters.open_kinds := ARRAY(SELECT * FROM {schema}._open_kinds(model));
+    END IF;
     IF repeats = 'only' THEN
         filters.include := ARRAY(SELECT unnest(own) INTERSECT SELECT unnest(coalesce(filters.include, own)));
     END IF;
@@ -52,7 +56,7 @@ BEGIN
     END IF;
 
     IF rank_by = 'relevance' AND (fill IS NOT FALSE OR repeats = 'only') AND {schema}._needs_fill(model, picks, filters) THEN
-        picks := {schema}._fill(model, picks, {schema}._shunned(model, rater, basket), filters);
+        picks := {schema}._fill(model, picks, {schema}._shunned(model, profile.rater, profile.basket), filters);
     END IF;
     RETURN QUERY
     SELECT p.rank, p.item_id, p.score, CASE WHEN p.item_id = ANY (own) THEN 'again' ELSE p.source END FROM unnest(picks) p;

@@ -22,6 +22,7 @@ from itemcf_db.store.model import digests, history, stored
 
 SQL = sql_files.beside(__file__)
 BATCH_PAIRS = 100_000
+LONG_HISTORY = 5000  # ratings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,13 +42,15 @@ class Publisher:
             new = digests.of_lists(pairs, id_digests)
             is_stored = self._keep_only_equal(kind, new)
             self._write_lists(kind, pairs.take(~is_stored[pairs.items]) if is_stored.any() else pairs, new)
-        for table in (self.session.tables.item_stats, self.session.tables.user_stats):
+        tables = self.session.tables
+        for table in (tables.item_stats, tables.user_stats, tables.long_histories):
             self.session.execute(delete(table))
         self._write_stats(model, np.arange(len(model.items.ratings)))
         self.session.run(SQL["match_clusters"])
         self.name_clusters(model.cluster_names)
+        self._abridge(self.user_ids.filter(model.users.ratings > LONG_HISTORY))
 
-    def apply(self, patch: Patch, touched_users: pa.Array) -> None:
+    def apply(self, patch: Patch, *, touched_users: pa.Array, writers: pa.Array) -> None:
         """`touched_users` includes those who have no ratings left."""
         for kind, owners in patch.owners.items():
             self.replace_lists(kind, owners, patch.lists[kind])
@@ -58,6 +61,9 @@ class Publisher:
         self._write_stats(patch, items)
         clusters = {"item_id": self.item_ids.take(items), "cluster_id": patch.items.cluster_id[items]}
         self._write_columns("item_clusters", clusters)
+        self._delete("long_histories", "user", writers)
+        has_written = binary.places(self.user_ids, writers) >= 0
+        self._abridge(self.user_ids.filter(has_written & (patch.users.ratings > LONG_HISTORY)))
 
     def replace_lists(self, kind: str, owners: Array, pairs: Pairs) -> None:
         self._delete(kind, "item", self.item_ids.take(owners))
@@ -67,6 +73,10 @@ class Publisher:
         self.session.execute(delete(self.session.tables.cluster_names))
         columns = {"cluster_id": np.array(list(names), np.int32), "name": pa.array(names.values(), pa.string())}
         self._write_columns("cluster_names", columns)
+
+    def _abridge(self, user_ids: pa.Array) -> None:
+        if len(user_ids):
+            self.session.run(SQL["abridge"], binary.to_python(user_ids))
 
     def _keep_only_equal(self, kind: str, new: Array) -> Array:
         """Deletes the stored lists whose digests are not these, and marks the items whose lists are left."""
@@ -97,6 +107,8 @@ class Publisher:
             tables.clock: vars(clock) | {"ends": clock.ends.tolist(), "weights": clock.weights.tolist()},
             tables.standouts: {
                 "item_ids": binary.to_python(self.item_ids.take(standouts.items)),
+                "trends": model.items.trend[standouts.items].tolist(),
+                "popularities": model.items.popularity[standouts.items].tolist(),
                 "lift_bound": standouts.lift_bound,
                 "trend_bound": standouts.trend_bound,
             },

@@ -1,0 +1,15 @@
+-- The ratings of a long history that _liked, _recent and _shunned can come to, with 40 to spare for each.
+CREATE OR REPLACE FUNCTION {schema}._abridge(model {schema}.model, rater {schema}.user_key)
+RETURNS SETOF {schema}.basket
+LANGUAGE sql STABLE PARALLEL SAFE
+AS $$
+    SELECT array_agg(item_id), array_agg(rating), array_agg(rated_at) FROM (
+        SELECT item_id, rating, rated_at FROM {schema}._best_liked(model, rater, NULL, 450)
+        UNION
+        (SELECT r.item_id, r.rating, r.rated_at FROM {schema}.ratings r
+         WHERE r.user_id = rater AND {schema}._is_like(model, r.rating)
+         ORDER BY {schema}._event_time(r.rated_at, (SELECT {schema}._end_of_time())) DESC LIMIT 450)
+        UNION
+        SELECT * FROM {schema}._latest_dislikes(model, rater, NULL, 140)
+    ) kept HAVING count(*) > 0
+$$;
