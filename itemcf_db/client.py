@@ -152,7 +152,7 @@ class Client:
 
     @_rechecking
     def find_items(self, text: str, n: int = 10) -> Rows[FoundItem]:
-        """The item with this id, and then those whose titles hold all of these words."""
+        """The item with this id, and then those whose titles have words that begin with each of these."""
         given = {"text": str(text).replace("\0", ""), "n": arguments.count(n, "n")}
         return self._rows(self._channel.answers.find_items, given, FoundItem)
 

@@ -1,7 +1,8 @@
 """Lets the two ends of a stream work at once."""
 
-from collections.abc import Generator, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -15,3 +16,14 @@ def one_ahead(items: Iterable[T]) -> Generator[T, None, None]:
         while (item := upcoming.result()) is not None:
             upcoming = maker.submit(next, source, None)
             yield item
+
+
+def results(started: Iterable[Future[T]], *, ahead: int) -> Iterator[T]:
+    """In order. `started` is drawn on only so far ahead, which bounds memory."""
+    running: deque[Future[T]] = deque()
+    for future in started:
+        running.append(future)
+        if len(running) > ahead:
+            yield running.popleft().result()
+    while running:
+        yield running.popleft().result()

@@ -57,9 +57,12 @@ def again(events, user, item, preference, half_life):
 
 
 def companions(events):
+    kept = defaultdict(float)
+    for user, item, kind, amount, _, basket in events:
+        kept[user, item, basket] += -abs(amount) if kind == "return" else amount if WEIGHTS[kind] == 1 else 0
     baskets = defaultdict(set)
-    for user, item, _, _, _, basket in purchases(events):
-        if basket is not None:
+    for (user, item, basket), amount in kept.items():
+        if basket is not None and amount > 0:
             baskets[item].add((user, basket))
     return {
         (item, other): len(own & theirs) ** 2 / (len(own & theirs) + 10) / math.sqrt(len(own) * len(theirs))

@@ -157,7 +157,7 @@ def test_evaluation_sees_the_items(rec):
 def test_finding_items(rec):
     rec.load([(user, item) for item in (3, 7) for user in range(item)])
     titles = ["Toy Story 2 (1999)", "Toy Story (1995)", "A Story of Toys", "Matrix, The (1999)", "Amélie", "100% 'odd'"]
-    titles += ["", "The Matrix Reloaded", "Мир", "Łódź"]
+    titles += ["", "The Matrix Reloaded", "Мир", "Łódź", "千と千尋の神隠し", "x" * 5000]
     rec.load_items(list(enumerate(titles, 1)))
     rec.build()
     for text, expected in {
@@ -165,6 +165,10 @@ def test_finding_items(rec):
         "the matrix": [4, 8],
         "мир": [9],
         "lodz": [10],
+        "神隠し": [11],
+        "x" * 200: [12],
+        "matr rel": [8],
+        "a:b & !c\\": [],
         "100\u2019odd": [6],
         "AMELIE": [5],
         "story": [3, 2, 1],

@@ -151,3 +151,18 @@ def test_campaigns(shop, sql, tmp_path):
         shop.recommend_all(1, table=f"{shop.schema}.ratings", replace=True)
     shop.recommend_all(1, table=table, replace=True)
     assert sql('SELECT count(*) FROM "May mail"') == [(60,)]
+
+
+@pytest.mark.parametrize("settings", [{}, {"centering": "item", "damping": 0}, {"preset": "classic"}])
+def test_the_best_by_rating_are_those_of_predicting_every_item(rec, sql, settings):
+    every_item = """SELECT item_id FROM model, _user_terms(model, %s) terms, item_stats s,
+                           _prediction(model, %s, NULL, NULL, terms.baseline, terms.center, item_id) p
+                    WHERE item_id <> ALL (%s) ORDER BY p.unclipped DESC, item_id LIMIT 2"""
+    rows = taste_ratings(users=150, items=400, each=30)
+    rec.load(rows[:-200])
+    rec.build(**settings)
+    rec.load(rows[-200:])
+    rec.refresh(auto_build=False)
+    for user in range(130, 152):
+        own = [item for rater, item, _ in rows if rater == user]
+        assert [(item,) for item in ids(rec.recommend(user, 2, rank_by="rating"))] == sql(every_item, user, user, own)

@@ -9,7 +9,7 @@ from itemcf_db.inputs import reading, staging
 from itemcf_db.inputs.formats import delimited, json_text, text
 from itemcf_db.inputs.guess.columns import Wanted
 from itemcf_db.inputs.options import ReadOptions
-from itemcf_db.inputs.workspace import workspace
+from itemcf_db.workspace import workspace
 
 cells = st.sampled_from(["", "1", "a b", " x ", "é", '"q"', '"a,b"', '"say ""hi"""', '""', '5"', '"a" b', '"', "a:b"])
 ids = st.sampled_from(["0", "7", "42", "9223372036854775807"] * 9 + ["007", "-0", "+1", "0x1", "1.0", "9" * 19, ""])

@@ -15,6 +15,7 @@ from itemcf_db import ItemCFError, Recommender
 
 SIX = "".join(f"{n % 7},{n % 5},{8 + n % 3},{n + 1},{1 + n % 5},2021-03-{n + 1:02}\n" for n in range(25))
 FOUR = "".join(f"{n % 7},{n},{8 + n % 3},{1 + n % 5}\n" for n in range(25))
+RATED = pd.DataFrame({"user": [1, 2], "item": ["oak", "elm"], "rating": [4, 2.5]})
 
 
 @pytest.fixture
@@ -79,8 +80,12 @@ def test_other_forms(rec, saved, stored, content):
     assert stored() == [(2, 11, 3.5), (4, 10, 5)]
 
 
-def test_a_frame_with_a_column_for_each_item(rec, stored):
-    rec.load(pd.DataFrame({"user": [1, 2], "oak": [4, None], "elm": [None, 2.5]}), wide=True)
+@pytest.mark.parametrize(
+    "frame",
+    [pd.DataFrame({"user": [1, 2], "oak": [4, None], "elm": [None, 2.5]}), RATED.pivot(index="user", columns="item")],
+)
+def test_a_frame_with_a_column_for_each_item(rec, stored, frame):
+    rec.load(frame, wide=True)
     assert stored() == [(1, "oak", 4), (2, "elm", 2.5)]
 
 
@@ -217,6 +222,7 @@ LATE = [*({"id": number, "title": "A"} for number in range(300)), {"id": 300, "t
             {},
             "Only one.*kind",
         ),
+        ("load", lambda _: RATED.assign(age=3).pivot(index="user", columns="item"), {"wide": True}, "several levels"),
         ("load", lambda _: pd.DataFrame({"oak": [5], "elm": [3]}, index=["ann"]), {"wide": True}, "users or ratings"),
         (
             "load",

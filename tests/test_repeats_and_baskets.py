@@ -64,6 +64,17 @@ def test_guests_say_what_goes_together_after_a_refresh(shop, sql):
     assert shop.bought_together([70], fill=False) == []
 
 
+def test_what_was_all_given_back_within_a_basket_was_not_bought_together(shop, sql):
+    sql("""INSERT INTO events (user_id, item_id, kind, amount, basket_id) VALUES
+           (1, 70, 'purchase', 1, 'x'), (1, 71, 'purchase', 2, 'x'), (1, 72, 'purchase', 1, 'x'),
+           (1, 73, 'purchase', 1, 'x'), (1, 71, 'return', 1, 'x'), (1, 72, 'purchase', -1, 'x')""")
+    shop.build()
+    assert ids(shop.bought_together([70], fill=False)) == [71, 73]
+    shop.record(1, 73, kind="refund", basket="x")
+    assert shop.refresh(auto_build=False).kind == "refresh"
+    assert ids(shop.bought_together([70], fill=False)) == [71]
+
+
 def test_bought_together_takes_the_filters(shop, sql):
     sql("INSERT INTO items VALUES (2, 'two', '{}', false), (4, 'four', '{even}', true)")
     assert not {1, 2, 3} & set(ids(shop.bought_together([1], 100, exclude=[3])))

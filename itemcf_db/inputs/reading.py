@@ -14,7 +14,7 @@ from itemcf_db.inputs.formats.opening import open_tables
 from itemcf_db.inputs.guess.columns import Wanted
 from itemcf_db.inputs.options import ReadOptions
 from itemcf_db.inputs.staging import stage
-from itemcf_db.inputs.workspace import Workspace, workspace
+from itemcf_db.workspace import Workspace, workspace
 
 OF_ANY_ROW = [
     Problem("damaged", "has a byte that is not UTF-8, unlike the rest of the file"),

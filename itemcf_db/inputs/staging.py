@@ -1,9 +1,8 @@
 """Writes a table's values to files that DuckDB can check and sort in bounded memory."""
 
 import tempfile
-from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import reduce
@@ -16,8 +15,9 @@ import pyarrow.parquet as pq
 
 from itemcf_db.inputs.formats.text import UNREADABLE
 from itemcf_db.inputs.table import Batch, Table, as_text
-from itemcf_db.inputs.workspace import Workspace, literal
+from itemcf_db.lookahead import results
 from itemcf_db.safe_text import FORMULA
+from itemcf_db.workspace import Workspace, literal
 
 INTEGER, NUMBER, MOMENT = pa.int64(), pa.float64(), pa.timestamp("us")
 TEXT = pa.dictionary(pa.int32(), pa.string())  # so that each spelling is worked out once
@@ -51,7 +51,7 @@ def stage(space: Workspace, table: Table, roles: dict[str, int], meanings: dict[
     """Returns SQL for the staged rows. Each batch is a file with the columns that it needs, and the others are NULL."""
     folder = Path(tempfile.mkdtemp(prefix="staged-", dir=space.folder))
 
-    def write(number: int, batch: Batch) -> None:
+    def write(number: int, batch: Batch) -> Path:
         cells = {role: _typed_or_text(batch.columns[at], meanings[role], table) for role, at in roles.items()}
         columns = {"line": batch.lines, "overflow": batch.overflow, "damaged": _is_damaged(table, cells)}
         for role, column in cells.items():
@@ -59,21 +59,16 @@ def stage(space: Workspace, table: Table, roles: dict[str, int], meanings: dict[
             columns |= {name: column} if name else meanings[role].of_text(space.engine, column)
         rows = pa.table({name: column for name, column in columns.items() if _has_values(column)})
         noise = _is_noise(table, roles, cells, batch)
-        _write(rows.filter(pc.invert(noise)) if noise.true_count else rows, folder / f"{number}.parquet")
+        return _write(rows.filter(pc.invert(noise)) if noise.true_count else rows, folder / f"{number}.parquet")
 
     # The source is read in this thread, since a database cursor may be tied to it.
     with ThreadPoolExecutor(WRITERS) as writers:
-        writing: deque[Future[None]] = deque()
-        for number, batch in enumerate(batch for batch in table.read(sorted(roles.values())) if len(batch.lines)):
-            writing.append(writers.submit(write, number, batch))
-            if len(writing) > WRITERS:
-                writing.popleft().result()
-        for unfinished in writing:
-            unfinished.result()
+        batches = (batch for batch in table.read(sorted(roles.values())) if len(batch.lines))
+        paths = list(results((writers.submit(write, *numbered) for numbered in enumerate(batches)), ahead=WRITERS))
     examples = [pa.table(meaning.of_text(space.engine, pa.array([], TEXT))) for meaning in meanings.values()]
     schema = pa.unify_schemas([ABOUT_THE_ROW, *(example.schema for example in examples)])
-    _write(schema.empty_table(), folder / "columns.parquet")
-    files = ", ".join(literal(str(path)) for path in sorted(folder.iterdir()))
+    paths.append(_write(schema.empty_table(), folder / "columns.parquet"))
+    files = ", ".join(literal(str(path)) for path in paths)
     return f"read_parquet([{files}], union_by_name = true, hive_partitioning = false)"
 
 
@@ -81,9 +76,10 @@ def _has_values(column: pa.Array | None) -> bool:
     return column is not None and column.null_count < len(column)
 
 
-def _write(rows: pa.Table, path: Path) -> None:
+def _write(rows: pa.Table, path: Path) -> Path:
     texts = [column.name for column in rows.schema if column.type == pa.string()]
     pq.write_table(rows, path, compression="none", use_dictionary=texts)
+    return path
 
 
 def _typed_or_text(cells: pa.Array, meaning: Meaning, table: Table) -> pa.Array:

@@ -1,6 +1,6 @@
 """The one shape that every kind of source is given, before its columns have meanings."""
 
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import islice
@@ -23,7 +23,7 @@ class Batch(NamedTuple):
     """Which rows have more values than there are columns."""
 
 
-Batches = Generator[Batch, None, None]
+Batches = Iterator[Batch]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,7 +14,6 @@ from typing import Any, BinaryIO
 
 from itemcf_db.errors import ItemCFError
 from itemcf_db.ids import Id
-from itemcf_db.inputs.workspace import workspace
 from itemcf_db.jobs.pairs import read_pairs
 from itemcf_db.progress import Progress
 from itemcf_db.safe_text import for_spreadsheet, for_terminal
@@ -22,6 +21,7 @@ from itemcf_db.store import batches, exporting
 from itemcf_db.store.connection.database import Database
 from itemcf_db.store.ratings import census
 from itemcf_db.store.schema.shape import Shape
+from itemcf_db.workspace import workspace
 
 
 @dataclass(frozen=True, kw_only=True)

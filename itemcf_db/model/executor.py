@@ -1,7 +1,6 @@
 """Runs blocks of work on local threads or on a Dask cluster."""
 
 import os
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -13,6 +12,7 @@ import numpy as np
 
 from itemcf_db.arrays import Array, offsets
 from itemcf_db.errors import ItemCFError
+from itemcf_db.lookahead import results
 
 T = TypeVar("T")
 
@@ -26,13 +26,7 @@ class Executor:
 
     def map(self, function: Callable[..., T], calls: Iterable[tuple[Any, ...]]) -> Iterator[T]:
         """Results in order. Only a few calls run ahead, which bounds memory."""
-        running: deque[Any] = deque()
-        for arguments in calls:
-            running.append(self.submit(function, *arguments))
-            if len(running) > self.width + 1:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
+        return results((self.submit(function, *arguments) for arguments in calls), ahead=self.width + 1)
 
     def blocks(self, costs: Array, smallest: float = 2e6, largest: float = 1.5e7) -> list[tuple[int, int]]:
         """Cut rows into runs of about equal cost."""

@@ -13,7 +13,7 @@ from itemcf_db.ids import MOST_KINDS, IdType
 from itemcf_db.inputs.check.bad_rows import BadRows, Problem
 from itemcf_db.inputs.check.identifiers import IdColumn
 from itemcf_db.inputs.table import BATCH_ROWS, Table
-from itemcf_db.inputs.workspace import Workspace
+from itemcf_db.workspace import Workspace
 
 LAST_FIRST = "part DESC, line DESC"
 

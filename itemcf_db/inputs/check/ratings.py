@@ -13,8 +13,8 @@ from itemcf_db.inputs.guess.columns import Wanted
 from itemcf_db.inputs.guess.vocabulary import CLOCK, GROUPING_SPACES, column_values, mostly, plain_name
 from itemcf_db.inputs.options import ReadOptions
 from itemcf_db.inputs.staging import NUMBER, Meaning
-from itemcf_db.inputs.workspace import literal
 from itemcf_db.spellings import NO, PLACEHOLDERS, YES
+from itemcf_db.workspace import literal
 
 SHOWN = "coalesce(value_text, value::VARCHAR)"
 THOUSANDS = "-?[1-9][0-9]{0,2}([.,][0-9]{3})+"

@@ -35,7 +35,7 @@ def table_of_lines(label: str, first_chunk: str, chunks: Chunks, wanted: Wanted)
     return Table(label=label, names=names, sample=sample, width=width, read=read, unit="line", typed=False)
 
 
-def split(chunks: Chunks, separator: str, width: int, places: Sequence[int]) -> Iterator[Batch]:
+def split(chunks: Chunks, separator: str, width: int, places: Sequence[int]) -> Batches:
     unfinished: list[str] = []  # the start of a quoted value that runs on into the next chunk
     line = 1
     for line, chunk in chunks:

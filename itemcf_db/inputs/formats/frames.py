@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from itemcf_db.errors import ItemCFError
 from itemcf_db.inputs.table import BATCH_ROWS, LIST_SEPARATOR, SAMPLE_ROWS, Batch, Batches, Table
-from itemcf_db.inputs.workspace import Workspace
+from itemcf_db.workspace import Workspace
 
 INTEGERS = ("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "UTINYINT", "USMALLINT", "UINTEGER")
 
@@ -56,6 +56,10 @@ def _relation(space: Workspace, source: Any) -> duckdb.DuckDBPyRelation:
         link.symlink_to(source.resolve())
         return engine.read_parquet(str(link))
     if hasattr(source, "reset_index"):
+        while source.columns.nlevels > 1:  # as pivot_table leaves them, under the name of the values
+            if source.columns.get_level_values(0).nunique() > 1:
+                raise ItemCFError("The frame's columns have several levels. Pick one group, as in frame['rating'].")
+            source = source.droplevel(0, axis="columns")
         levels = [name for name in source.index.names if name and name not in source.columns]
         return engine.from_df(source.reset_index(levels) if levels else source)
     if hasattr(source, "collect_schema") and "Object" in map(str, source.collect_schema().dtypes()):

@@ -11,7 +11,7 @@ from itemcf_db.errors import ItemCFError
 from itemcf_db.inputs.formats import delimited, frames, json_text, matrices, records, text, unpacking
 from itemcf_db.inputs.guess.columns import Wanted
 from itemcf_db.inputs.table import Table
-from itemcf_db.inputs.workspace import Workspace
+from itemcf_db.workspace import Workspace
 
 
 def open_tables(source: Any, wanted: Wanted, space: Workspace, encoding: str | None) -> Iterator[Table]:

@@ -257,6 +257,9 @@ CREATE INDEX content_lists_unfaded ON content_lists (item_id) WHERE weights[1] >
 COMMENT ON TABLE content_lists IS 'Each item''s nearest by titles and tags, by weight. Read it as item_content.';
 
 COMMENT ON TABLE item_clusters IS 'The k-means cluster of each rated item. Ids last from build to build.';
+CREATE TABLE cluster_sizes (cluster_id int PRIMARY KEY, items bigint NOT NULL);
+INSERT INTO cluster_sizes SELECT cluster_id, count(*) FROM item_clusters GROUP BY cluster_id;
+COMMENT ON TABLE cluster_sizes IS 'How many rows of item_clusters each has. Read them in the view clusters.';
 CREATE TABLE cluster_names (cluster_id int PRIMARY KEY, name text NOT NULL);
 CREATE TABLE own_cluster_names (cluster_id int PRIMARY KEY, name text NOT NULL);
 COMMENT ON TABLE cluster_names IS 'The names that the build gave. Read them in the view clusters.';
@@ -373,7 +376,7 @@ def downgrade() -> None:
         """
         DROP TABLE next_lists, clock, standouts, last_failure, heartbeat, events, event_kinds, uncounted, basket_lists;
         DROP TABLE followed_owners, follow_queue, followed_items, forgotten;
-        DROP TABLE long_histories, content_lists, cluster_names, own_cluster_names;
+        DROP TABLE long_histories, content_lists, cluster_sizes, cluster_names, own_cluster_names;
         DROP TYPE profile, basket, sources, list_filters, followed_row;
         -- for revision 0001 to drop
         CREATE TABLE followed_rows (); CREATE TABLE follow_backlog (); CREATE TYPE followed_change AS ();

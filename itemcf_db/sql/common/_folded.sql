@@ -1,7 +1,7 @@
 -- Text in lower case, with no accents, and with its words set apart by single spaces, also at both ends.
 CREATE OR REPLACE FUNCTION {schema}._folded(given text)
 RETURNS text
-LANGUAGE plpgsql STABLE PARALLEL SAFE
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE
 SET standard_conforming_strings = on
 AS $$
 DECLARE
@@ -10,6 +10,8 @@ BEGIN
     IF octet_length(given) > length(given) AND getdatabaseencoding() = 'UTF8' THEN
         folded := regexp_replace(normalize(given, NFD), '[\u0300-\u036f]', '', 'g');
         folded := regexp_replace(folded, '[\u00a0\u2000-\u206f]', ' ', 'g');  -- curly quotes and dashes
+        -- Thai, Japanese and Chinese have no spaces, so each sign is a word.
+        folded := regexp_replace(folded, '([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff])', ' \1 ', 'g');
         folded := translate(folded, unistr('\0141\0142\00D8\00F8\0110\0111\03C2'), unistr('lloodd\03C3'));
         -- Under the C locale, lower() knows neither Greek nor Cyrillic.
         SELECT translate(folded, string_agg(chr(capital), ''), string_agg(chr(capital + 32), '')) INTO folded

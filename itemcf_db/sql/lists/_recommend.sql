@@ -19,7 +19,6 @@ DECLARE
     own {schema}.item_key[] := (profile.again).item_ids;
     depth int := filters.depth;
     tried int;
-    terms record;
     candidates refcursor;
     picks {schema}.recommendation[];
 BEGIN
@@ -40,16 +39,7 @@ BEGIN
             EXIT WHEN cardinality(picks) = filters.n;
         END LOOP;
     ELSIF rank_by = 'rating' THEN
-        terms := {schema}._user_terms(model, rater, basket.item_ids, basket.ratings);
-        OPEN candidates NO SCROLL FOR
-        SELECT s.item_id, p.rating, p.source
-        FROM (SELECT item_id FROM {schema}.item_stats WHERE filters.include IS NULL
-              UNION ALL SELECT item_id FROM {schema}.item_stats WHERE item_id = ANY (filters.include)) s,
-             {schema}._if_allowed(s.item_id, filters),
-             {schema}._prediction(model, rater, basket.item_ids, basket.ratings, terms.baseline, terms.center, s.item_id) p
-        WHERE fill IS NOT FALSE OR p.neighbors > 0
-        ORDER BY p.unclipped DESC, s.item_id LIMIT depth;
-        picks := {schema}._take(candidates, filters);
+        picks := {schema}._take({schema}._best_rated(model, rater, basket, filters, depth, fill), filters);
     ELSE
         RAISE invalid_parameter_value USING
             MESSAGE = format('rank_by must be relevance or rating, not %L.', rank_by);

@@ -16,21 +16,21 @@ def as_orders(taken: EventLog, snapshot: Snapshot, *, has_purchases: bool) -> Or
     items = binary.places(taken.item_ids, snapshot.item_ids)[taken.items]
     users = np.append(binary.places(taken.user_ids, snapshot.user_ids), -1)[taken.users]
 
-    known = np.flatnonzero((items >= 0) & (users >= 0))
+    known = np.flatnonzero((items >= 0) & (users >= 0) & (taken.amounts > 0))
     known = known[np.argsort(users[known], kind="stable")]
     starts = offsets(np.bincount(users[known], minlength=len(snapshot.user_ids)))
     purchases = Ratings(starts, items[known], np.broadcast_to(1.0, len(known)), taken.times[known], item_count)
 
     in_basket = (items >= 0) & (taken.baskets != NO_BASKET)
     # Where each user's orders are numbered from 1, two users' first orders are not one basket.
-    baskets = _baskets((taken.baskets + taken.users)[in_basket], items[in_basket], item_count)
+    baskets = _baskets((taken.baskets + taken.users)[in_basket], items[in_basket], taken.amounts[in_basket], item_count)
     return Orders(purchases=purchases, baskets=baskets, has_purchases=has_purchases)
 
 
-def _baskets(keys: Array, items: Array, item_count: int) -> Ratings:
-    """Each item once."""
+def _baskets(keys: Array, items: Array, amounts: Array, item_count: int) -> Ratings:
+    """Each item once, unless all of it was given back."""
     encoded = pa.array(keys).dictionary_encode()
     cells = encoded.indices.to_numpy(), items
-    held = sparse.csr_array((np.ones(len(items), np.bool_), cells), (len(encoded.dictionary), item_count))
+    held = sparse.csr_array((amounts, cells), (len(encoded.dictionary), item_count)) > 0
     ones = np.broadcast_to(1.0, held.nnz)
     return Ratings(held.indptr.astype(np.int64), held.indices.astype(np.int32), ones, no_times(held.nnz), item_count)

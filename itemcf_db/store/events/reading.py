@@ -17,7 +17,7 @@ from itemcf_db.store.ratings.reading import Reader
 SQL = sql_files.beside(__file__)
 PART_PAGES = 4000  # about 400,000 events
 GUEST, NO_BASKET = -1, 0
-NUMBERS = {"is_guest": "bool", "time": "time", "basket": "int64"}
+NUMBERS = {"is_guest": "bool", "time": "time", "basket": "int64", "amount": "float64"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,10 +31,10 @@ class EventLog:
     times: Array
     baskets: Array
     """A hash of the basket's id."""
+    amounts: Array
     kind_names: pa.Array
     kinds: Array
-    amounts: Array
-    """These last three are empty unless all events were read."""
+    """These last two are empty unless all events were read."""
 
 
 def has_purchases(session: Session) -> bool:
@@ -44,24 +44,24 @@ def has_purchases(session: Session) -> bool:
 
 
 def everything(reader: Reader) -> EventLog:
-    return _read(
-        reader, "in_pages", _page_ranges(reader.session), sql.SQL("true"), {"kind": "text", "amount": "float64"}
-    )
+    return _read(reader, reader.session.compose(SQL["in_pages"]), _page_ranges(reader.session), {"kind": "text"})
 
 
 def taken(reader: Reader, *, has_purchases: bool) -> EventLog:
-    """The events by which somebody took an item."""
-    return _read(reader, "in_pages", _page_ranges(reader.session), _is_taken(reader.session, has_purchases), {})
+    """The events by which somebody took an item and, with amounts below 0, gave it back within a basket."""
+    return _read(reader, _taken_among(reader.session, "in_pages", has_purchases), _page_ranges(reader.session), {})
 
 
 def taken_with(reader: Reader, item_ids: pa.Array, *, has_purchases: bool) -> EventLog:
     """As `taken`, of the users and the guests who took any of these items."""
     part = binary.to_python(item_ids), reader.shape.counts_events
-    return _read(reader, "with_items", [part], _is_taken(reader.session, has_purchases), {})
+    return _read(reader, _taken_among(reader.session, "with_items", has_purchases), [part], {})
 
 
-def _is_taken(session: Session, has_purchases: bool) -> sql.Composable:
-    return session.compose(SQL["is_taken"], has_purchases=sql.Literal(has_purchases))
+def _taken_among(session: Session, rows: str, has_purchases: bool) -> sql.Composable:
+    takings = session.compose(SQL["takings"], has_purchases=sql.Literal(has_purchases))
+    returns = session.compose(SQL["returns"])
+    return session.compose(SQL["taken"], rows=session.compose(SQL[rows]), takings=takings, returns=returns)
 
 
 def _page_ranges(session: Session) -> list[tuple[str, str]]:
@@ -70,19 +70,14 @@ def _page_ranges(session: Session) -> list[tuple[str, str]]:
     return [(f"({first},0)", f"({first + PART_PAGES},0)") for first in range(0, pages, PART_PAGES)]
 
 
-def _read(
-    reader: Reader, rows: str, parts: Sequence[tuple[Any, ...]], wanted: sql.Composable, also: dict[str, str]
-) -> EventLog:
+def _read(reader: Reader, rows: sql.Composable, parts: Sequence[tuple[Any, ...]], also: dict[str, str]) -> EventLog:
     shape = reader.shape
     columns = {"user_id": shape.user_type, "item_id": shape.item_type} | NUMBERS | also
     packs = sql.SQL(", ").join(binary.packed(name, kind) for name, kind in columns.items())
 
     def read(session: Session, part: tuple[Any, ...]) -> tuple[Any, ...]:
         with session.glance():
-            found = session.run_binary(
-                SQL["packed"], *part, packs=packs, rows=session.compose(SQL[rows]), wanted=wanted
-            )
-            return found.fetchall()[0]
+            return session.run_binary(SQL["packed"], *part, packs=packs, rows=rows).fetchall()[0]
 
     found = reader.database.share_out(reader.session, read, parts)
     packed = {name: [row[at] for row in found if row[at] is not None] for at, name in enumerate(columns)}
@@ -101,7 +96,7 @@ def _read(
         baskets=binary.unpack_numbers(packed.pop("basket"), np.int64),
         kind_names=kind_names,
         kinds=kinds,
-        amounts=binary.unpack_numbers(packed.pop("amount", []), np.float64),
+        amounts=binary.unpack_numbers(packed.pop("amount"), np.float64),
     )
 
 

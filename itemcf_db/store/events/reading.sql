@@ -22,12 +22,23 @@ SELECT * FROM {schema}.events WHERE user_id = ANY (ARRAY(TABLE buyers))
 UNION ALL
 SELECT * FROM {schema}.events WHERE user_id IS NULL AND basket_id = ANY (ARRAY(TABLE baskets));
 
--- name: is_taken
-amount > 0 AND kind = ANY (ARRAY(SELECT {schema}._taken_kinds({has_purchases})));
+-- name: taken
+-- What is given back within a basket counts against it.
+SELECT user_id, item_id, kind, CASE WHEN kind = ANY ({returns}) THEN -abs(amount) ELSE amount END AS amount, happened_at,
+       basket_id
+FROM ({rows}) events
+WHERE kind = ANY ({takings}) AND amount > 0
+   OR basket_id IS NOT NULL AND (amount < 0 AND kind = ANY ({takings}) OR kind = ANY ({returns}));
+
+-- name: takings
+ARRAY(SELECT {schema}._taken_kinds({has_purchases}));
+
+-- name: returns
+ARRAY(SELECT kind FROM {schema}._kinds() WHERE is_return AND weight < 0);
 
 -- name: packed
 SELECT {packs}
 FROM (SELECT user_id, item_id, kind, amount, user_id IS NULL AS is_guest,
              {schema}._event_time(happened_at, (SELECT {schema}._end_of_time())) AS time,
              coalesce(hashtextextended(basket_id, 0), 0) AS basket
-      FROM ({rows}) events WHERE {wanted}) wanted;
+      FROM ({rows}) events) wanted;

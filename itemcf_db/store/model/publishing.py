@@ -95,6 +95,9 @@ class Publisher:
         items["in_cluster"] = items.pop("cluster_id")
         self._write_columns("item_stats", {"item_id": self.item_ids.take(which_items), **items})
         self._write_columns("user_stats", {"user_id": self.user_ids, **vars(model.users)})
+        self.session.execute(delete(self.session.tables.cluster_sizes))
+        clusters, sizes = np.unique(model.items.cluster_id[model.items.is_present], return_counts=True)
+        self._write_columns("cluster_sizes", {"cluster_id": clusters, "items": sizes})
         self._describe(model)
 
     def _describe(self, model: Model) -> None:

@@ -20,14 +20,16 @@ class Counts(NamedTuple):
 
 def count(session: Session, low: float, high: float) -> Counts:
     users, items = (session.compose(SQL["distinct"], column=sql.Identifier(name)) for name in ("user_id", "item_id"))
-    return Counts(*session.run(SQL["count"], low, high, users=users, items=items).fetchall()[0])
+    off_scale = session.compose(SQL["off_scale"])
+    return Counts(*session.run(SQL["count"], low, high, users=users, items=items, off_scale=off_scale).fetchall()[0])
 
 
 def count_from_the_model(session: Session, low: float, high: float) -> Counts | None:
     """Only what has changed since the last run is read. None where the log cannot say what that is."""
     if session.one(SQL["has_unlisted_changes"]):
         return None
-    return Counts(*session.run(SQL["count_from_the_model"], low, high).fetchall()[0])
+    off_scale = session.compose(SQL["off_scale"])
+    return Counts(*session.run(SQL["count_from_the_model"], low, high, off_scale=off_scale).fetchall()[0])
 
 
 def all_users(session: Session) -> list[Id]:

@@ -8,9 +8,11 @@ WITH RECURSIVE hop(id) AS (
 )
 SELECT id FROM hop WHERE id IS NOT NULL;
 
+-- name: off_scale
+count(*) FILTER (WHERE rating NOT BETWEEN $1 AND $2 AND rating IS DISTINCT FROM (SELECT unrated FROM {schema}.model));
+
 -- name: count
-SELECT count(*), (SELECT count(*) FROM ({users}) u), (SELECT count(*) FROM ({items}) i),
-       count(*) FILTER (WHERE rating NOT BETWEEN $1 AND $2 AND rating IS DISTINCT FROM (SELECT unrated FROM {schema}.model))
+SELECT count(*), (SELECT count(*) FROM ({users}) u), (SELECT count(*) FROM ({items}) i), {off_scale}
 FROM {schema}.ratings;
 
 -- name: has_unlisted_changes
@@ -23,9 +25,7 @@ WITH users AS (
     WHERE NOT EXISTS (SELECT FROM {schema}.changes c WHERE c.user_id = s.user_id)
     UNION ALL
     SELECT own.* FROM (SELECT DISTINCT user_id FROM {schema}.changes) c, LATERAL (
-        SELECT count(*), count(*) FILTER (WHERE rating NOT BETWEEN $1 AND $2
-                                                AND rating IS DISTINCT FROM (SELECT unrated FROM {schema}.model))
-        FROM {schema}.ratings r WHERE r.user_id = c.user_id) own
+        SELECT count(*), {off_scale} FROM {schema}.ratings r WHERE r.user_id = c.user_id) own
 ), items AS (
     SELECT FROM {schema}.item_stats s
     WHERE NOT EXISTS (SELECT FROM {schema}.changes c WHERE c.item_id = s.item_id AND c.user_id IS NOT NULL)

@@ -37,13 +37,13 @@ def drop_replaced_helpers(session: Session) -> None:
 
 
 def remove(session: Session) -> None:
-    """Our triggers go with their functions. Any other dependent object stops the drop."""
+    """Our triggers and indexes go with their functions. Any other dependent object stops the drop."""
     drop_replaced_helpers(session)
-    triggers = [name for name, text in definitions().items() if "RETURNS trigger" in text]
+    attached = [name for name, text in definitions().items() if "RETURNS trigger" in text or "CREATE INDEX" in text]
     views = [name for name, text in definitions().items() if "REPLACE VIEW" in text]
-    functions = [name for name in definitions() if name not in triggers + views]
+    functions = [name for name in definitions() if name not in attached + views]
     retired = [name for (name,) in session.run(SQL["retired"], session.schema, functions)]
-    session.run(SQL["drop_trigger_functions"], names=_qualified(session, triggers))
+    session.run(SQL["drop_attached_functions"], names=_qualified(session, attached))
     session.run(SQL["drop_views"], names=_qualified(session, views))
     session.run(SQL["drop_functions"], names=_qualified(session, functions + retired))
 

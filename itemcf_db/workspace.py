@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import duckdb
 
 from itemcf_db.errors import ItemCFError
-from itemcf_db.inputs.scratch import scratch_folder
 from itemcf_db.limits import explaining_limits
+from itemcf_db.scratch import scratch_folder
 
 OPTIONS: dict[str, Any] = {"memory_limit": "768MB", "threads": 2, "autoinstall_known_extensions": False}
 

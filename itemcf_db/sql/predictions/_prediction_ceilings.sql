@@ -1,0 +1,27 @@
+-- The items, or only those to `include`, each with a rating that its prediction cannot pass. That is what the user's
+-- best few votes would make, were each as similar as the item's nearest neighbour. NULL but for the estimator `offset`.
+CREATE OR REPLACE FUNCTION {schema}._prediction_ceilings(
+    model {schema}.model, rater {schema}.user_key, basket {schema}.basket, user_baseline float8, user_center float8,
+    include {schema}.item_key[]
+)
+RETURNS TABLE (item_id {schema}.item_key, ceiling float8)
+LANGUAGE sql STABLE PARALLEL SAFE
+AS $$
+    WITH best_votes AS MATERIALIZED (
+        SELECT row_number() OVER best_first AS count, sum(vote) OVER best_first AS total
+        FROM (SELECT {schema}._on_scale(model, h.rating) - s.center - user_center AS vote
+              FROM {schema}._history(rater, basket.item_ids, basket.ratings) h JOIN {schema}.item_stats s USING (item_id)
+              ORDER BY vote DESC LIMIT model.neighbors) votes
+        WHERE vote > 0 WINDOW best_first AS (ORDER BY vote DESC ROWS UNBOUNDED PRECEDING)
+    ), gains AS (  -- for each hundredth of similarity, with room for the rounding of stored votes
+        SELECT ARRAY(SELECT (SELECT coalesce(max(total / (count + model.damping * 100 / step)), 0) FROM best_votes)
+                            + 1e-6 * (abs(model.low) + abs(model.high))
+                     FROM generate_series(1, 100) step) AS by_step
+    )
+    SELECT s.item_id, CASE WHEN model.estimator = 'offset' THEN greatest(
+               user_baseline + s.bias + 1e-9,
+               user_center + s.center + (SELECT by_step FROM gains)[(
+                   SELECT ceil(100 * l.similarities[1]::float8) FROM {schema}.similarity_lists l WHERE l.item_id = s.item_id)]) END
+    FROM (SELECT * FROM {schema}.item_stats WHERE include IS NULL
+          UNION ALL SELECT * FROM {schema}.item_stats WHERE item_id = ANY (include)) s
+$$;
