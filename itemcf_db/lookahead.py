@@ -18,7 +18,7 @@ def one_ahead(items: Iterable[T]) -> Generator[T, None, None]:
             yield item
 
 
-def results(started: Iterable[Future[T]], *, ahead: int) -> Iterator[T]:
+def finished(started: Iterable[Future[T]], *, ahead: int) -> Iterator[T]:
     """In order. `started` is drawn on only so far ahead, which bounds memory."""
     running: deque[Future[T]] = deque()
     for future in started:

@@ -121,12 +121,12 @@ class Tables:
             *_required(ratings=Integer, popularity=Double, bias=Double, center=Double, norm=Double, residual=Double),
             *_required(trend=Double, next_floor=Double, reorders=Double, baskets=Integer, basket_floor=Double),
             *_required(similarity_floor=Double, weight_floor=Double, provisional=Boolean, deferred=Integer),
-            *_required(in_cluster=Integer),
+            *_required(in_cluster=Integer, digest=BigInteger),
         )
         self.user_stats = table(
             "user_stats",
             _key("user_id", user),
-            *_required(ratings=Integer, mean=Double, bias=Double, off_scale=Integer),
+            *_required(ratings=Integer, mean=Double, bias=Double, off_scale=Integer, digest=BigInteger),
             *_optional(lowest=Double, highest=Double),
         )
         self.item_clusters = table("item_clusters", _key("item_id", item), *_required(cluster_id=Integer))

@@ -110,22 +110,30 @@ def test_content_gives_way_as_ratings_arrive(described, sql):
     sql("INSERT INTO ratings SELECT user_id, 100, rating FROM ratings WHERE item_id = 7")
     ((raters,),) = sql("SELECT count(*) FROM ratings WHERE item_id = 100")
     described.refresh(auto_build=False)
-    assert sql(weight)[0][0] == pytest.approx(before * 20 / (20 + raters) * (1 - raters / 100))
+    assert sql(weight)[0][0] == pytest.approx(before * 20 / (20 + raters))
     assert (described.similar_items(100)[0].item_id, described.similar_items(100)[0].source) == (7, "neighbors")
 
 
-def test_content_fades_away_and_comes_back_with_an_items_ratings(described, sql):
+def test_content_counts_unless_both_items_are_well_rated(described, sql):
     sql(NEW)
-    is_a_term = """SELECT EXISTS (SELECT FROM model, _score_terms(_profile(model, NULL, _as_basket(model, '{4}', NULL),
-                   false, 'never'), 1500) WHERE is_content AND neighbor_id = 100)"""
+    leads = """SELECT EXISTS (
+        SELECT FROM model, _score_terms(_profile(model, NULL, _as_basket(model, ARRAY[%s], NULL), false, 'never'), 1500)
+        WHERE is_content AND neighbor_id = %s)"""
     for change, counts in (
+        ("INSERT INTO ratings SELECT 1000 + n, 4, 5 FROM generate_series(1, 150) n", True),
         ("INSERT INTO ratings SELECT 1000 + n, 100, 5 FROM generate_series(1, 99) n", True),
-        ("INSERT INTO ratings SELECT 2000 + n, 100, 5 FROM generate_series(1, 9) n", False),
-        ("DELETE FROM ratings WHERE user_id > 1090", True),
+        ("INSERT INTO ratings SELECT 2000 + n, 100, 5 FROM generate_series(1, 3) n", False),
+        ("DELETE FROM ratings WHERE user_id > 1097 AND item_id = 100", True),
     ):
         sql(change)
         described.refresh(auto_build=False)
-        assert sql(is_a_term) == [(counts,)]
+        assert sql(leads, 4, 100) == sql(leads, 100, 4) == [(counts,)]
+
+
+def test_titles_with_no_spaces_have_words(live):
+    live.load_items([(1, "绿茶礼盒"), (2, "男士皮鞋"), (3, "コーヒー豆"), (101, "龙井绿茶"), (103, "缶コーヒー")])
+    live.build()
+    assert (ids(live.similar_items(101)), ids(live.similar_items(103))) == ([1], [3])
 
 
 def test_the_build_gives_content_more_where_it_foretells_more(rec):
@@ -182,10 +190,10 @@ def test_finding_items(rec):
 
 
 @pytest.mark.parametrize("spelt", [int, str, lambda number: uuid.UUID(int=number)])
-def test_a_build_writes_only_the_lists_that_changed_and_ends_as_a_first_one(rec, url, sql, spelt):
+def test_a_build_writes_only_the_rows_that_changed_and_ends_as_a_first_one(rec, url, sql, spelt):
     rows = [(user, spelt(item), value, time) for user, item, value, time in journeys(users=100)]
     titles = [(spelt(item), f"word{item % 7} word{item % 11}") for item in range(1, 70)]
-    tables = ("similarity_lists", "weight_lists", "next_lists", "content_lists")
+    tables = ("similarity_lists", "weight_lists", "next_lists", "content_lists", "item_stats", "user_stats")
 
     def versions():
         return {

@@ -65,8 +65,11 @@ def test_an_abridged_history_gives_the_same_lists_through_changes(heavy, sql, ch
     check(is_abridged=True)
 
 
-def test_a_forgotten_history_is_not_read_from_its_abridged_row(heavy, sql):
+def test_a_forgotten_history_is_neither_read_nor_kept(heavy, sql, connect):
+    builder = connect(autocommit=False)
+    builder.execute("SELECT FROM long_histories FOR UPDATE")
     heavy.forget_user(0)
     assert heavy.recommend(0) == heavy.recommend(None)
-    heavy.refresh()
+    builder.rollback()
+    heavy.forget_user(0)
     assert sql("TABLE long_histories") == []

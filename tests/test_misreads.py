@@ -89,6 +89,11 @@ def test_a_frame_with_a_column_for_each_item(rec, stored, frame):
     assert stored() == [(1, "oak", 4), (2, "elm", 2.5)]
 
 
+def test_a_series_with_the_ids_in_its_index(rec, stored):
+    rec.load(RATED.groupby(["user", "item"]).rating.mean())
+    assert stored() == [(1, "oak", 4), (2, "elm", 2.5)]
+
+
 def test_a_shops_export(rec, sql, saved):
     lines = [f"#10{n // 2},c{n // 2}@example.com,paid,2024-05-01 10:00:00 -0400,1,Thing,SKU-{n}\n" for n in range(4)]
     rec.load(

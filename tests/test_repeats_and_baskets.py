@@ -68,8 +68,10 @@ def test_what_was_all_given_back_within_a_basket_was_not_bought_together(shop, s
     sql("""INSERT INTO events (user_id, item_id, kind, amount, basket_id) VALUES
            (1, 70, 'purchase', 1, 'x'), (1, 71, 'purchase', 2, 'x'), (1, 72, 'purchase', 1, 'x'),
            (1, 73, 'purchase', 1, 'x'), (1, 71, 'return', 1, 'x'), (1, 72, 'purchase', -1, 'x')""")
+    shop.record(None, 99, amount=-1, basket="y")
     shop.build()
     assert ids(shop.bought_together([70], fill=False)) == [71, 73]
+    assert shop.trending(include=[99]) == []
     shop.record(1, 73, kind="refund", basket="x")
     assert shop.refresh(auto_build=False).kind == "refresh"
     assert ids(shop.bought_together([70], fill=False)) == [71]

@@ -188,10 +188,13 @@ def test_calls_that_wait_for_the_upgrade_are_answered(old, monkeypatch):
         with psycopg.connect(old.urls["analyst"], autocommit=True) as analyst:
             return analyst.execute(f"SELECT * FROM itemcf.{call}").fetchall()
 
-    def apply_while_calls_wait(session):
-        apply(session)
-        answers.extend(pool.submit(ask, call) for call in calls)
-        eventually(lambda: old.admin.execute(waiting).fetchone() == (len(calls),))
+    def apply_while_calls_wait(session, names=None):
+        apply(session, names)
+        if names:  # the titles are indexed first, and nobody waits for that
+            assert [ask(call) for call in calls[:-1]] == before
+        else:
+            answers.extend(pool.submit(ask, call) for call in calls)
+            eventually(lambda: old.admin.execute(waiting).fetchone() == (len(calls),))
 
     before = [ask(call) for call in calls[:-1]]
     monkeypatch.setattr(definitions, "apply", apply_while_calls_wait)

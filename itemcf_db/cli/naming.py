@@ -15,7 +15,7 @@ log = logging.getLogger("itemcf_db")
 
 
 def item(recommender: Recommender, given: str) -> Id:
-    found = recommender.find_items(given, 2)
+    found = recommender.find_items(given, 1)  # which for an id searches no titles
     if found and _is_its_id(given, found[0]):
         return found[0].item_id
     # A mistyped id must not become a film with that year in its title.
@@ -24,7 +24,7 @@ def item(recommender: Recommender, given: str) -> Id:
             f"There is no item {given!r}, by id or by title. `itemcf load-items` loads titles, "
             "and `itemcf find-items WORD` searches them."
         )
-    others = " `itemcf find-items` lists other matches." if len(found) > 1 else ""
+    others = " `itemcf find-items` lists other matches." if len(recommender.find_items(given, 2)) > 1 else ""
     log.info("Taking %r for %s (item %s).%s", given, found[0].title, found[0].item_id, others)
     return found[0].item_id
 

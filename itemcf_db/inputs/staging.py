@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 
 from itemcf_db.inputs.formats.text import UNREADABLE
 from itemcf_db.inputs.table import Batch, Table, as_text
-from itemcf_db.lookahead import results
+from itemcf_db.lookahead import finished
 from itemcf_db.safe_text import FORMULA
 from itemcf_db.workspace import Workspace, literal
 
@@ -64,7 +64,7 @@ def stage(space: Workspace, table: Table, roles: dict[str, int], meanings: dict[
     # The source is read in this thread, since a database cursor may be tied to it.
     with ThreadPoolExecutor(WRITERS) as writers:
         batches = (batch for batch in table.read(sorted(roles.values())) if len(batch.lines))
-        paths = list(results((writers.submit(write, *numbered) for numbered in enumerate(batches)), ahead=WRITERS))
+        paths = list(finished((writers.submit(write, *numbered) for numbered in enumerate(batches)), ahead=WRITERS))
     examples = [pa.table(meaning.of_text(space.engine, pa.array([], TEXT))) for meaning in meanings.values()]
     schema = pa.unify_schemas([ABOUT_THE_ROW, *(example.schema for example in examples)])
     paths.append(_write(schema.empty_table(), folder / "columns.parquet"))

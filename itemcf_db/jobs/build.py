@@ -84,7 +84,7 @@ def rebuild(run: Run, given: dict[str, Any], reason: str | None = None) -> Build
             session=run.session,
             user_ids=user_ids,
             item_ids=all_item_ids,
-            item_type=run.shape.item_type,
+            id_types=run.shape.id_types,
             settings=settings,
             requested=as_given,
         )
@@ -123,7 +123,8 @@ def _read(run: Run, pending: changes.Pending, *, timed: bool) -> tuple[Snapshot,
     snapshot = rewound(run.reader.everything(timed=timed), changes.read_late(run.session, pending), run.shape)
     has_purchases = event_reading.has_purchases(run.session)
     taken = event_reading.taken(run.reader, has_purchases=has_purchases)
-    snapshot = snapshot.among(binary.sorted_ids([snapshot.item_ids, taken.item_ids], run.shape.item_type))
+    taken_ids = taken.item_ids.take(np.flatnonzero(np.bincount(taken.items[taken.amounts > 0])))
+    snapshot = snapshot.among(binary.sorted_ids([snapshot.item_ids, taken_ids], run.shape.item_type))
     return snapshot, as_orders(taken, snapshot, has_purchases=has_purchases)
 
 

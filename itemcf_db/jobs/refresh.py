@@ -133,7 +133,7 @@ def _patch(run: Run, row: Row[Any], pending: changes.Pending, most_read: float |
             session=session,
             user_ids=histories.user_ids,
             item_ids=item_ids,
-            item_type=shape.item_type,
+            id_types=shape.id_types,
             settings=model.settings,
             requested=row.requested,
         )

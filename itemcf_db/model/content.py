@@ -1,6 +1,8 @@
 """Content neighbours: the TF-IDF cosine of titles and tags, and what it adds to a list.
 
-weight(j -> t) = cosine ** 3 / (1 + the sum of j's cubed cosines) * fading(t's ratings)
+weight(j -> t) = cosine ** 3 / (1 + the sum of j's cubed cosines) * FADING / (FADING + t's ratings)
+
+Between two items that are both well rated it is 0, which spares a list those terms.
 """
 
 import numpy as np
@@ -14,11 +16,12 @@ from itemcf_db.model.shortlists import best_pairs
 from itemcf_db.model.terms import Described
 
 STORED, LONGEST_LIST, FEWEST_RATED = 20, 60, 3
-FADING, FADED = 20, 100  # ratings at which an item's content counts about half, and not at all
+FADING = 20  # ratings at which an item's content counts half
+WELL_RATED = 100
 WORK = 100_000_000  # products in all; under about 10,000 items that is every one
 NARROWEST_WINDOW = 2 * STORED
 ORDERED_BY = 6  # terms
-FADING_STEPS = 8
+FADING_STEP = 1.2
 NO_NEIGHBORS = Pairs.none("similarities")
 
 
@@ -60,14 +63,10 @@ def weighed(neighbors: Pairs, ratings: Array, item_count: int) -> Pairs:
     cosines = neighbors.values["similarities"]
     cubes = cosines**3
     totals = 1 + np.bincount(neighbors.items, cubes, len(ratings))
-    weights = cubes / totals[neighbors.items] * fading(ratings)[neighbors.neighbors]
+    weights = cubes / totals[neighbors.items] * (FADING / (FADING + ratings))[neighbors.neighbors]
+    weights[np.minimum(ratings[neighbors.items], ratings[neighbors.neighbors]) >= WELL_RATED] = 0
     values = {"weights": weights.astype(np.float32), "similarities": cosines}
     return best_pairs(Pairs(neighbors.items, neighbors.neighbors, values), None, np.zeros(len(ratings)))[0]
-
-
-def fading(ratings: Array) -> Array:
-    """It ends at 0, so that lists need add up no content for the items that their raters speak for."""
-    return np.asarray(FADING / (FADING + ratings) * (1 - ratings / FADED).clip(0))
 
 
 def merged(stored: Pairs, found: Pairs, edited: Array) -> Pairs:
@@ -85,8 +84,8 @@ def bereft(stored: Pairs, edited: Array) -> Array:
 
 def faded_a_step(before: Array, after: Array) -> Array:
     """The items whose counts of ratings have moved far enough for a refresh to weigh them again."""
-    steps = (np.floor((1 - fading(ratings)) * FADING_STEPS) for ratings in (before, after))
-    return np.flatnonzero(np.not_equal(*steps))
+    steps = (np.floor(np.log1p(ratings / FADING) / np.log(FADING_STEP)) for ratings in (before, after))
+    return np.flatnonzero(np.not_equal(*steps) | ((before >= WELL_RATED) != (after >= WELL_RATED)))
 
 
 def _search(vectors: sparse.csr_array, among: sparse.csr_array, wanted: Array, count: int, executor: Executor) -> Pairs:

@@ -12,7 +12,7 @@ import numpy as np
 
 from itemcf_db.arrays import Array, offsets
 from itemcf_db.errors import ItemCFError
-from itemcf_db.lookahead import results
+from itemcf_db.lookahead import finished
 
 T = TypeVar("T")
 
@@ -26,7 +26,7 @@ class Executor:
 
     def map(self, function: Callable[..., T], calls: Iterable[tuple[Any, ...]]) -> Iterator[T]:
         """Results in order. Only a few calls run ahead, which bounds memory."""
-        return results((self.submit(function, *arguments) for arguments in calls), ahead=self.width + 1)
+        return finished((self.submit(function, *arguments) for arguments in calls), ahead=self.width + 1)
 
     def blocks(self, costs: Array, smallest: float = 2e6, largest: float = 1.5e7) -> list[tuple[int, int]]:
         """Cut rows into runs of about equal cost."""

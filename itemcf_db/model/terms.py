@@ -13,6 +13,7 @@ from sklearn.preprocessing import normalize
 from itemcf_db.arrays import Catalogue
 
 MOST_TERMS = 50  # of one item's words, and of its tags
+UNSPACED_WORD = r"(\p{Han}|[\p{Katakana}\x{30fc}]+)"  # in Chinese and Japanese
 
 
 class Terms(NamedTuple):
@@ -29,7 +30,8 @@ class Described(NamedTuple):
 
 
 def describe(catalogue: Catalogue) -> Described:
-    words = pc.split_pattern_regex(pc.utf8_lower(catalogue.titles), r"[^\pL\pM\pN]+")
+    spaced = pc.replace_substring_regex(pc.utf8_lower(catalogue.titles), UNSPACED_WORD, r" \1 ")
+    words = pc.split_pattern_regex(spaced, r"[^\pL\pM\pN]+")
     return Described(catalogue, _terms(words, ENGLISH_STOP_WORDS), _terms(catalogue.tags, ()))
 
 

@@ -56,6 +56,7 @@ def _relation(space: Workspace, source: Any) -> duckdb.DuckDBPyRelation:
         link.symlink_to(source.resolve())
         return engine.read_parquet(str(link))
     if hasattr(source, "reset_index"):
+        source = source.to_frame() if source.ndim == 1 else source
         while source.columns.nlevels > 1:  # as pivot_table leaves them, under the name of the values
             if source.columns.get_level_values(0).nunique() > 1:
                 raise ItemCFError("The frame's columns have several levels. Pick one group, as in frame['rating'].")

@@ -228,9 +228,11 @@ COMMENT ON TABLE basket_lists IS 'What shares baskets with each item, best first
 
 CREATE TYPE basket AS (item_ids item_key[], ratings float8[], times timestamptz[]);
 CREATE TYPE profile AS (
-    rater user_key, basket basket, liked sources, recent sources, described sources, again sources, barred item_key[]
+    rater user_key, basket basket, liked sources, recent sources, described sources, again sources, barred item_key[],
+    open_to user_key
 );
 COMMENT ON COLUMN profile.rater IS 'NULL too where a long history is abridged in the basket.';
+COMMENT ON COLUMN profile.open_to IS 'The user, in that case. Their items are then not among `barred`.';
 """
 
 
@@ -268,7 +270,7 @@ COMMENT ON TABLE own_cluster_names IS 'The names that were set through the view 
 
 DIGEST = """
 ALTER TABLE {table} ADD digest bigint NOT NULL DEFAULT 0;
-COMMENT ON COLUMN {table}.digest IS 'A build keeps the row if its own list has this digest. 0: it has none.';
+COMMENT ON COLUMN {table}.digest IS 'A build keeps the row if its own has this digest. 0: it has none.';
 """
 
 FOLLOWING = """
@@ -365,7 +367,8 @@ def upgrade() -> None:
     op.get_bind().exec_driver_sql(TABLES)
     op.get_bind().exec_driver_sql(EVENTS.format(user_check=id_check("user"), item_check=id_check("item")))
     op.get_bind().exec_driver_sql(CATALOGUE)
-    for table in ("similarity_lists", "weight_lists", "next_lists", "basket_lists", "content_lists"):
+    lists = "similarity_lists", "weight_lists", "next_lists", "basket_lists", "content_lists"
+    for table in ("item_stats", "user_stats", *lists):
         op.get_bind().exec_driver_sql(DIGEST.format(table=table))
     op.get_bind().exec_driver_sql(FOLLOWING)
 

@@ -16,6 +16,9 @@ BEGIN
     PERFORM set_config({schema}._counting_flag(), '', true);
     DELETE FROM {schema}.uncounted WHERE ctid = ANY (ARRAY(
         SELECT u.ctid FROM {schema}.uncounted u WHERE u.user_id = rater FOR UPDATE SKIP LOCKED));
+    -- A row that is locked is being replaced by a build, and goes with the next.
+    DELETE FROM {schema}.long_histories WHERE user_id = (
+        SELECT h.user_id FROM {schema}.long_histories h WHERE h.user_id = rater FOR UPDATE SKIP LOCKED);
     DELETE FROM {schema}.followed_owners f WHERE f.user_id = rater;
     DELETE FROM {schema}.follow_queue WHERE ctid = ANY (ARRAY(
         SELECT q.ctid FROM {schema}.follow_queue q WHERE q.user_id = rater FOR UPDATE SKIP LOCKED));

@@ -8,4 +8,4 @@ AS $$
 $$;
 
 CREATE INDEX IF NOT EXISTS items_by_title_word ON {schema}.items USING gin ({schema}._title_words(title))
-    WITH (fastupdate = off);
+    WITH (gin_pending_list_limit = 256);  -- kB, which every search reads

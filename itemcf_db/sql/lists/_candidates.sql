@@ -10,7 +10,7 @@ DECLARE
 BEGIN
     IF model.lift_weight = 0 AND model.trend_weight = 0 THEN
         OPEN candidates NO SCROLL FOR
-        SELECT best.id, best.score, {schema}._source(best.personal, best.content)
+        SELECT best.id, best.score, {schema}._main_source(best.personal, best.content)
         FROM (SELECT sums.*, boost * sums.personal AS score
               FROM {schema}._personal_scores(model, profile) sums, {schema}._boost(sums.id, filters)
               ORDER BY score DESC, id OFFSET 0) best,  -- so that the filters meet only the first few
@@ -18,7 +18,7 @@ BEGIN
         ORDER BY best.score DESC, best.id LIMIT depth;
     ELSE
         OPEN candidates NO SCROLL FOR
-        SELECT id, score, {schema}._source(personal, content) FROM {schema}._blended_scores(model, profile, filters, depth)
+        SELECT id, score, {schema}._main_source(personal, content) FROM {schema}._blended_scores(model, profile, filters, depth)
         ORDER BY score DESC, id LIMIT depth;
     END IF;
     RETURN candidates;

@@ -1,5 +1,5 @@
 -- Everything that someone has rated, and the liked items that make their taste, with how much each counts.
--- Of a longer history, only the 400 best liked count.
+-- Of a longer history, only the 400 best liked count, and _abridgement keeps as many.
 CREATE OR REPLACE FUNCTION {schema}._liked(
     model {schema}.model, rater {schema}.user_key, basket {schema}.basket,
     OUT rated {schema}.item_key[], OUT sources {schema}.sources

@@ -22,7 +22,7 @@ BEGIN
     IF are_apart THEN
         profile.basket := {schema}._with_unrated(model, rater, given);
     ELSIF repeats = 'never' AND EXISTS (SELECT FROM {schema}.long_histories h WHERE h.user_id = rater) THEN
-        SELECT a.rater, a.basket INTO profile.rater, profile.basket FROM {schema}._abridged(rater, given) a;
+        SELECT a.rater, a.basket INTO profile.rater, profile.basket FROM {schema}._abridged_history(rater, given) a;
     END IF;
     taste := {schema}._liked(model, profile.rater, profile.basket);
     profile.liked := taste.sources;
@@ -32,7 +32,8 @@ BEGIN
     END IF;
     profile.recent := {schema}._recent(model, profile.rater, profile.basket, in_order);
     profile.barred := taste.rated;
-    IF profile.rater IS DISTINCT FROM rater THEN  -- the rest is looked up
+    IF profile.rater IS DISTINCT FROM rater THEN
+        profile.open_to := rater;
         profile.barred := given.item_ids;
     ELSIF has_events AND model.has_purchases THEN  -- what was only viewed is left open
         profile.barred := given.item_ids || ARRAY(

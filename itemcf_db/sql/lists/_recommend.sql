@@ -22,28 +22,25 @@ DECLARE
     candidates refcursor;
     picks {schema}.recommendation[];
 BEGIN
+    IF rank_by IS NULL OR rank_by NOT IN ('relevance', 'rating') THEN
+        RAISE invalid_parameter_value USING MESSAGE = format('rank_by must be relevance or rating, not %L.', rank_by);
+    END IF;
     filters.exclude := filters.exclude || array_remove(item_ids, NULL) || profile.barred;
-    IF profile.rater IS DISTINCT FROM rater THEN
-        filters.open_to := rater;
+    IF profile.open_to IS NOT NULL THEN
+        filters.open_to := profile.open_to;
         filters.open_kinds := ARRAY(SELECT * FROM {schema}._open_kinds(model));
     END IF;
     IF repeats = 'only' THEN
         filters.include := ARRAY(SELECT unnest(own) INTERSECT SELECT unnest(coalesce(filters.include, own)));
     END IF;
-    IF rank_by = 'relevance' THEN
-        -- Where filters may turn candidates down, a few times n are usually enough. Only if not are all scored.
-        FOREACH tried IN ARRAY CASE WHEN depth IS NULL THEN ARRAY[4 * least(filters.n, 100000000), NULL]
-                                    ELSE ARRAY[depth] END LOOP
-            candidates := {schema}._candidates(model, profile, filters, tried);
-            picks := {schema}._take(candidates, filters);
-            EXIT WHEN cardinality(picks) = filters.n;
-        END LOOP;
-    ELSIF rank_by = 'rating' THEN
-        picks := {schema}._take({schema}._best_rated(model, rater, basket, filters, depth, fill), filters);
-    ELSE
-        RAISE invalid_parameter_value USING
-            MESSAGE = format('rank_by must be relevance or rating, not %L.', rank_by);
-    END IF;
+    -- Where filters may turn candidates down, a few times n are usually enough. Only if not are all scored.
+    FOREACH tried IN ARRAY CASE WHEN depth IS NULL THEN ARRAY[4 * least(filters.n, 100000000), NULL]
+                                ELSE ARRAY[depth] END LOOP
+        candidates := CASE rank_by WHEN 'relevance' THEN {schema}._candidates(model, profile, filters, tried)
+                                   ELSE {schema}._best_rated(model, rater, basket, filters, tried, fill) END;
+        picks := {schema}._take(candidates, filters);
+        EXIT WHEN cardinality(picks) = filters.n;
+    END LOOP;
 
     IF rank_by = 'relevance' AND (fill IS NOT FALSE OR repeats = 'only') AND {schema}._needs_fill(model, picks, filters) THEN
         picks := {schema}._fill(model, picks, {schema}._shunned(model, profile.rater, profile.basket), filters);

@@ -17,7 +17,7 @@ AS $$
     UNION ALL
     SELECT 'content', true, source.item_id, source.strength, list.neighbor_ids[:list.terms], list.weights[:list.terms]
     FROM {schema}._each_source(profile.described, budget / 2) source,
-         LATERAL (SELECT *, least(source.terms, array_position(weights, 0) - 1) AS terms  -- 0 has faded away
+         LATERAL (SELECT *, least(source.terms, array_position(weights, 0) - 1) AS terms  -- those of 0 come last
                   FROM {schema}.content_lists WHERE item_id = source.item_id AND weights[1] > 0 OFFSET 0) list
     UNION ALL
     SELECT 'again', false, source.item_id, source.strength, ARRAY[source.item_id],

@@ -9,6 +9,8 @@ from itemcf_db.store.connection import binary
 from itemcf_db.store.events.reading import NO_BASKET, EventLog
 from itemcf_db.store.ratings.reading import Snapshot
 
+ROUNDING = 1e-9  # as when 0.1 and 0.2 are bought, and 0.3 given back
+
 
 def as_orders(taken: EventLog, snapshot: Snapshot, *, has_purchases: bool) -> Orders:
     """Numbered as in the snapshot. An item that it lacks is so new that it belongs to the next refresh."""
@@ -31,6 +33,6 @@ def _baskets(keys: Array, items: Array, amounts: Array, item_count: int) -> Rati
     """Each item once, unless all of it was given back."""
     encoded = pa.array(keys).dictionary_encode()
     cells = encoded.indices.to_numpy(), items
-    held = sparse.csr_array((amounts, cells), (len(encoded.dictionary), item_count)) > 0
+    held = sparse.csr_array((amounts, cells), (len(encoded.dictionary), item_count)) > ROUNDING
     ones = np.broadcast_to(1.0, held.nnz)
     return Ratings(held.indptr.astype(np.int64), held.indices.astype(np.int32), ones, no_times(held.nnz), item_count)

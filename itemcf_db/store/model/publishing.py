@@ -30,25 +30,28 @@ class Publisher:
     session: Session
     user_ids: pa.Array
     item_ids: pa.Array
-    item_type: IdType
+    id_types: dict[str, IdType]
     settings: Settings
     requested: dict[str, Any]
     """The settings as they were given, which a build with none repeats."""
 
     def replace(self, model: Model) -> None:
-        """Lists and clusters that are stored already stay, which on a large catalogue is most of the bytes."""
+        """Rows that are stored already stay, which on a large catalogue is most of the bytes."""
         id_digests = digests.of_ids(self.item_ids)
         for kind, pairs in model.lists.items():
             new = digests.of_lists(pairs, id_digests)
-            is_stored = self._keep_only_equal(kind, new)
+            is_stored = self._keep_only_equal(kind, "item", new)
             self._write_lists(kind, pairs.take(~is_stored[pairs.items]) if is_stored.any() else pairs, new)
-        tables = self.session.tables
-        for table in (tables.item_stats, tables.user_stats, tables.long_histories):
-            self.session.execute(delete(table))
-        self._write_stats(model, np.arange(len(model.items.ratings)))
+        for role, columns in _stats(model).items():
+            new = digests.of_rows(list(columns.values()))
+            is_stored = self._keep_only_equal(f"{role}_stats", role, new)
+            self._write_stats(role, columns | {"digest": new}, np.flatnonzero(~is_stored))
         self.session.run(SQL["match_clusters"])
+        self.session.run(SQL["size_clusters"])
         self.name_clusters(model.cluster_names)
-        self._abridge(self.user_ids.filter(model.users.ratings > LONG_HISTORY))
+        self._describe(model)
+        self.session.execute(delete(self.session.tables.long_histories))
+        self._abridge(model.users.ratings > LONG_HISTORY)
 
     def apply(self, patch: Patch, *, touched_users: pa.Array, writers: pa.Array) -> None:
         """`touched_users` includes those who have no ratings left."""
@@ -57,13 +60,15 @@ class Publisher:
         for table in ("item_stats", "item_clusters"):
             self._delete(table, "item", self.item_ids.take(np.flatnonzero(patch.altered)))
         self._delete("user_stats", "user", touched_users)
-        items = np.flatnonzero(patch.altered & patch.items.is_present)
-        self._write_stats(patch, items)
+        stats, items = _stats(patch), np.flatnonzero(patch.altered & patch.items.is_present)
+        self._write_stats("item", stats["item"], items)
+        self._write_stats("user", stats["user"], np.arange(len(self.user_ids)))
         clusters = {"item_id": self.item_ids.take(items), "cluster_id": patch.items.cluster_id[items]}
         self._write_columns("item_clusters", clusters)
+        self.session.run(SQL["size_clusters"])
+        self._describe(patch)
         self._delete("long_histories", "user", writers)
-        has_written = binary.places(self.user_ids, writers) >= 0
-        self._abridge(self.user_ids.filter(has_written & (patch.users.ratings > LONG_HISTORY)))
+        self._abridge((patch.users.ratings > LONG_HISTORY) & (binary.places(self.user_ids, writers) >= 0))
 
     def replace_lists(self, kind: str, owners: Array, pairs: Pairs) -> None:
         self._delete(kind, "item", self.item_ids.take(owners))
@@ -74,31 +79,31 @@ class Publisher:
         columns = {"cluster_id": np.array(list(names), np.int32), "name": pa.array(names.values(), pa.string())}
         self._write_columns("cluster_names", columns)
 
-    def _abridge(self, user_ids: pa.Array) -> None:
-        if len(user_ids):
-            self.session.run(SQL["abridge"], binary.to_python(user_ids))
+    def _ids(self, role: str) -> pa.Array:
+        return self.user_ids if role == "user" else self.item_ids
 
-    def _keep_only_equal(self, kind: str, new: Array) -> Array:
-        """Deletes the stored lists whose digests are not these, and marks the items whose lists are left."""
-        stored_ids, old = stored.read_digests(self.session, kind, self.item_type)
-        places = binary.places(stored_ids, self.item_ids)
+    def _abridge(self, users: Array) -> None:
+        if users.any():
+            self.session.run(SQL["abridge"], binary.to_python(self.user_ids.filter(users)))
+
+    def _keep_only_equal(self, table: str, role: str, new: Array) -> Array:
+        """Deletes the stored rows whose digests are not these, and marks the users or items whose rows are left."""
+        stored_ids, old = stored.read_digests(self.session, table, role, self.id_types[role])
+        places = binary.places(stored_ids, self._ids(role)[: len(new)])
         is_equal = (places >= 0) & (old != digests.NONE) & (old == np.append(new, digests.NONE)[places])
-        self._delete(kind, "item", stored_ids.filter(~is_equal))
+        if is_equal.any():
+            self._delete(table, role, stored_ids.filter(~is_equal))
+        else:
+            self.session.execute(delete(getattr(self.session.tables, table)))
         return np.isin(np.arange(len(new)), places[is_equal])
 
     def _write_lists(self, kind: str, pairs: Pairs, list_digests: Array) -> None:
         rows = self._list_rows(pairs, list_digests, self.session.one(SQL["item_key_oid"]))
         self._copy(kind, ["item_id", "digest", "neighbor_ids", *pairs.values], rows)
 
-    def _write_stats(self, model: Model, which_items: Array) -> None:
-        items = {name: column[which_items] for name, column in vars(model.items).items()}
-        items["in_cluster"] = items.pop("cluster_id")
-        self._write_columns("item_stats", {"item_id": self.item_ids.take(which_items), **items})
-        self._write_columns("user_stats", {"user_id": self.user_ids, **vars(model.users)})
-        self.session.execute(delete(self.session.tables.cluster_sizes))
-        clusters, sizes = np.unique(model.items.cluster_id[model.items.is_present], return_counts=True)
-        self._write_columns("cluster_sizes", {"cluster_id": clusters, "items": sizes})
-        self._describe(model)
+    def _write_stats(self, role: str, columns: dict[str, Array], which: Array) -> None:
+        chosen = {name: column[which] for name, column in columns.items()}
+        self._write_columns(f"{role}_stats", {f"{role}_id": self._ids(role).take(which), **chosen})
 
     def _describe(self, model: Model) -> None:
         tables, clock, standouts = self.session.tables, model.overall.clock, model.standouts
@@ -146,3 +151,9 @@ class Publisher:
         names = {"table": table, "id": f"{role}_id", "key": f"{role}_key"}
         parts = {part: sql.Identifier(name) for part, name in names.items()}
         self.session.run(SQL["delete_some"], binary.to_python(ids), **parts)
+
+
+def _stats(model: Model) -> dict[str, dict[str, Array]]:
+    """The columns of `item_stats` and of `user_stats`."""
+    items = {"in_cluster" if name == "cluster_id" else name: column for name, column in vars(model.items).items()}
+    return {"item": items, "user": vars(model.users)}

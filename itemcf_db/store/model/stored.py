@@ -64,10 +64,10 @@ def read_lists(
     )
 
 
-def read_digests(session: Session, kind: str, id_type: IdType) -> tuple[pa.Array, Array]:
-    """Each stored list's item and digest."""
-    packs = sql.SQL(", ").join([binary.packed("item_id", id_type), binary.packed("digest", "int64")])
-    ids, digests = _packs(session.run_binary(SQL["digests"], packs=packs, table=sql.Identifier(kind)).fetchall()[0])
+def read_digests(session: Session, table: str, role: str, id_type: IdType) -> tuple[pa.Array, Array]:
+    """Each stored row's user or item, and its digest."""
+    packs = sql.SQL(", ").join([binary.packed(f"{role}_id", id_type), binary.packed("digest", "int64")])
+    ids, digests = _packs(session.run_binary(SQL["digests"], packs=packs, table=sql.Identifier(table)).fetchall()[0])
     return binary.unpack_ids(ids, id_type), binary.unpack_numbers(digests, np.int64)
 
 

@@ -32,18 +32,23 @@ def apply(session: Session, names: Iterable[str] | None = None) -> None:
             session.run(COMMENT + comment)
 
 
+def index_titles(session: Session) -> None:
+    apply(session, ["_folded", "_title_words"])
+
+
 def drop_replaced_helpers(session: Session) -> None:
     session.run(SQL["drop_replaced_helpers"])
 
 
 def remove(session: Session) -> None:
-    """Our triggers and indexes go with their functions. Any other dependent object stops the drop."""
+    """Our triggers go with their functions. Any other dependent object stops the drop."""
     drop_replaced_helpers(session)
-    attached = [name for name, text in definitions().items() if "RETURNS trigger" in text or "CREATE INDEX" in text]
+    triggers = [name for name, text in definitions().items() if "RETURNS trigger" in text]
     views = [name for name, text in definitions().items() if "REPLACE VIEW" in text]
-    functions = [name for name in definitions() if name not in attached + views]
+    functions = [name for name in definitions() if name not in triggers + views]
     retired = [name for (name,) in session.run(SQL["retired"], session.schema, functions)]
-    session.run(SQL["drop_attached_functions"], names=_qualified(session, attached))
+    session.run(SQL["drop_title_index"])
+    session.run(SQL["drop_trigger_functions"], names=_qualified(session, triggers))
     session.run(SQL["drop_views"], names=_qualified(session, views))
     session.run(SQL["drop_functions"], names=_qualified(session, functions + retired))
 

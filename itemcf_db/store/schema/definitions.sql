@@ -37,7 +37,10 @@ DROP FUNCTION IF EXISTS
     {schema}._score_terms({schema}.item_key[], float8[], int),
     {schema}._votes({schema}.user_key, {schema}.item_key[], float8[], {schema}.item_key, int, float8);
 
--- name: drop_attached_functions
+-- name: drop_title_index
+DROP INDEX IF EXISTS {schema}.items_by_title_word;
+
+-- name: drop_trigger_functions
 DROP FUNCTION IF EXISTS {names} CASCADE;
 
 -- name: drop_views

@@ -36,6 +36,7 @@ def install(database: Database, wanted: Shape) -> Shape:
 
 
 def upgrade(database: Database) -> None:
+    changing.change(database, definitions.index_titles)  # it may take a while, so not while answers have to wait
     changing.change(database, _upgrade)
     with suppress(TableBusy):  # left behind, they do no harm
         changing.change(database, definitions.drop_replaced_helpers)

@@ -1,10 +1,10 @@
--- A long history as a basket and no rater: what _abridge kept, with the changes since and the given basket.
+-- A long history as a basket and no rater: what _abridgement kept, with the changes since and the given basket.
 -- If too much has changed, both come back as they were given.
-CREATE OR REPLACE FUNCTION {schema}._abridged(INOUT rater {schema}.user_key, INOUT basket {schema}.basket)
+CREATE OR REPLACE FUNCTION {schema}._abridged_history(INOUT rater {schema}.user_key, INOUT basket {schema}.basket)
 LANGUAGE plpgsql STABLE PARALLEL SAFE
 AS $$
 DECLARE
-    spare CONSTANT int := 40;
+    spare CONSTANT int := 40;  -- as in _abridgement
     kept {schema}.long_histories := (SELECT h FROM {schema}.long_histories h WHERE h.user_id = rater);
     changed {schema}.item_key[];
     altered bigint;

@@ -1,5 +1,5 @@
 -- What most of a personal score is from.
-CREATE OR REPLACE FUNCTION {schema}._source(personal float8, content float8)
+CREATE OR REPLACE FUNCTION {schema}._main_source(personal float8, content float8)
 RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 AS $$
