@@ -64,16 +64,23 @@ def _against_events(path: Path, folder: Path, rounds: int) -> Iterator[tuple[Any
 
 def _forms(frame: Any, folder: Path) -> Iterator[tuple[str, float]]:
     def first_load(source: Any = None, query: str | None = None) -> float:
-        with fresh("load") as recommender:
-            return seconds(lambda: recommender.load(source, query=query))
+        times = []
+        for _ in range(3):
+            with fresh("load") as recommender:
+                times.append(seconds(lambda: recommender.load(source, query=query)))
+        return median(times)
 
     dated = frame.assign(rated_at=frame.rated_at.astype("datetime64[s]"))
-    named = frame.assign(user_id="user-" + frame.user_id.astype(str), item_id="item-" + frame.item_id.astype(str))
+    short, prefixed = (
+        frame.assign(user_id=user + frame.user_id.astype(str), item_id=item + frame.item_id.astype(str))
+        for user, item in (("u", "i"), ("user-", "item-"))
+    )
     path = folder / "ratings"
     for name, save in {
         "CSV": lambda: frame.to_csv(path, index=False),
         "CSV, every value quoted": lambda: frame.to_csv(path, index=False, quoting=csv.QUOTE_ALL),
-        "CSV, text ids": lambda: named.to_csv(path, index=False),
+        "CSV, text ids such as `u17`": lambda: short.to_csv(path, index=False),
+        "CSV, text ids such as `user-17`": lambda: prefixed.to_csv(path, index=False),
         "CSV, ISO times": lambda: dated.to_csv(path, index=False),
         "CSV, month-first times": lambda: dated.to_csv(path, index=False, date_format="%m/%d/%Y %H:%M"),
         "Parquet": lambda: frame.to_parquet(path),

@@ -98,6 +98,7 @@ def _builds(recommender: Recommender, connection: psycopg.Connection[Any]) -> It
 
     ours.warm_up()
     yield measured("the first")
+    yield measured("with no change")
     later = f"""SELECT user_id + 1 AS user_id, item_id, rating, now() AS time FROM {recommender.schema}.ratings
                 ORDER BY hashint8(user_id + item_id) LIMIT 1000"""
     recommender.load(query=later)
@@ -110,9 +111,14 @@ def _filters(recommender: Recommender) -> Iterator[tuple[Any, ...]]:
     for label, filters in FILTERS.items():
         took = _median_ms(lambda user, filters=filters: recommender.recommend(user, **filters), 50_000)
         yield label, took, took / plain
+    for label, word in (("a rare word", "word{}"), ("a word of most titles", "word1")):
+        took = _median_ms(lambda id_, word=word: recommender.find_items(word.format(id_)), 50_000)
+        yield f"`find_items`, {label}", took, took / plain
     recommender.load(query=HEAVY_USER)
-    took = _median_ms(lambda _: recommender.recommend(-1), 2)
-    yield "a user with 100,000 ratings", took, took / plain
+    for label in ("a user with 100,000 ratings, just loaded", "the same after a refresh"):
+        took = _median_ms(lambda _: recommender.recommend(-1), 2)
+        yield label, took, took / plain
+        recommender.refresh()
 
 
 def _in_bulk(recommender: Recommender, path: Path) -> Iterator[tuple[Any, ...]]:
