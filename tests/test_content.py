@@ -189,6 +189,11 @@ def test_finding_items(rec):
         assert ids(rec.find_items(text)) == expected, text
 
 
+def test_a_whole_title_is_found_among_very_many_matches(rec):
+    rec.load_items([*((item, f"Lamp number {item}") for item in range(1, 6000)), (6000, "Lamp")])
+    assert ids(rec.find_items("lamp", 2)) == [6000, 1]
+
+
 @pytest.mark.parametrize("spelt", [int, str, lambda number: uuid.UUID(int=number)])
 def test_a_build_writes_only_the_rows_that_changed_and_ends_as_a_first_one(rec, url, sql, spelt):
     rows = [(user, spelt(item), value, time) for user, item, value, time in journeys(users=100)]

@@ -9,6 +9,7 @@ SET gin_fuzzy_search_limit = 0
 SET jit = off
 AS $$
 DECLARE
+    most_ranked CONSTANT int := 5000;
     phrase text := {schema}._folded(text);
     words text[] := string_to_array(trim(phrase), ' ');
     beginnings tsquery := (SELECT string_agg(quote_literal(word) || ':*', ' & ') FROM unnest(words::varchar(100)[]) word);
@@ -35,12 +36,13 @@ BEGIN
                     WHEN strpos(folded, phrase) > 0 THEN 3
                     WHEN string_to_array(folded, ' ') @> words THEN 4
                     ELSE 5 END
-        FROM {schema}.items i,
+        FROM (SELECT i.item_id, i.title FROM {schema}.items i
+              WHERE {schema}._title_words(i.title) @@ beginnings AND i.item_id IS DISTINCT FROM id AND n > is_an_id::int
+              ORDER BY octet_length(i.title), i.item_id LIMIT greatest(n, most_ranked)) i,
              LATERAL (SELECT {schema}._folded(i.title) AS folded OFFSET 0) once,
              -- as in "Matrix, The (1999)"
              LATERAL (SELECT regexp_replace(i.title, '(, (The|An?))?( *[(].*)?$', '') AS name,
                              substring(i.title FROM ', (The|An?)(?: *[(].*)?$') AS article) parts
-        WHERE {schema}._title_words(i.title) @@ beginnings AND i.item_id IS DISTINCT FROM id AND n > is_an_id::int
     ) found
     ORDER BY found.fit, (SELECT s.ratings FROM {schema}.item_stats s WHERE s.item_id = found.item_id) DESC NULLS LAST,
              length(found.title), found.item_id

@@ -15,13 +15,14 @@ BEGIN
     RETURN QUERY
     WITH naming AS (
         SELECT item_id, weights[place]::float8 AS weight, place, false AS is_next
-        FROM {schema}.weight_lists, array_position(neighbor_ids, target) place WHERE place IS NOT NULL
+        FROM {schema}.weight_lists, array_position(neighbor_ids, target) place WHERE target = ANY (neighbor_ids)
         UNION ALL  -- these have half of the budget
         SELECT item_id, model.content_weight * weights[place], CASE place WHEN 1 THEN 1 ELSE 2 * place END, false
-        FROM {schema}.content_lists, array_position(neighbor_ids, target) place WHERE place IS NOT NULL
+        FROM {schema}.content_lists, array_position(neighbor_ids, target) place WHERE target = ANY (neighbor_ids)
         UNION ALL
         SELECT item_id, model.next_weight * weights[place], place, true
-        FROM {schema}.next_lists, array_position(neighbor_ids, target) place WHERE place IS NOT NULL AND model.next_weight > 0
+        FROM {schema}.next_lists, array_position(neighbor_ids, target) place
+        WHERE target = ANY (neighbor_ids) AND model.next_weight > 0
     ), reached AS (
         SELECT r.user_id, array_agg(term) FILTER (WHERE NOT is_next) AS terms,
                array_agg(place) FILTER (WHERE NOT is_next) AS places, max(term) FILTER (WHERE is_next) AS best_step,
