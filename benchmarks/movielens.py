@@ -1,4 +1,4 @@
-"""Batch prediction and cross-validation against Surprise and LensKit."""
+"""Batch prediction and cross-validation against Surprise."""
 
 from pathlib import Path
 
@@ -32,9 +32,6 @@ def main(data: Path) -> None:
         VERSUS,
         [
             versus("`predict_many`, s", batch, "Surprise's loop", surprise["predict"]),
-            versus(
-                "`predict_many`, s", batch, "LensKit's batch", isolated(peers.lenskit_batch, train, test)["predict"]
-            ),
             versus("its RMSE", rmse, "Surprise", surprise["rmse"]),
             versus("five folds to RMSE (`n=0`), s", ratings_only, "Surprise", serial),
             versus("five folds to RMSE (`n=0`), s", ratings_only, f"Surprise, `n_jobs={THREADS}`", parallel),

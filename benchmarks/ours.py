@@ -4,9 +4,12 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from benchmarks.harness import THREADS, fresh, peak_gigabytes, seconds
+import psycopg
+
+from benchmarks.harness import THREADS, database_url, fresh, peak_gigabytes, seconds
 from itemcf_db import Recommender
 from itemcf_db.cli.made_up import made_up_films
+from itemcf_db.tables import Tables
 
 
 def warm_up() -> None:
@@ -27,9 +30,16 @@ def build(schema: str, repeats: int, use_time: bool = True) -> dict[str, Any]:
     warm_up()
     recommender, stages, times, peaks = Recommender(schema=schema), [], [], []
     for _ in range(repeats):
+        _clear_model(schema)
         times.append(seconds(lambda: stages.append(recommender.build(threads=THREADS, use_time=use_time).seconds)))
         peaks.append(peak_gigabytes())
     return {name: median(run[name] for run in stages) for name in stages[0]} | {
         "build": median(times),
         "memory": peaks[0],
     }
+
+
+def _clear_model(schema: str) -> None:
+    """Or a repeated build would find its rows stored already, and write none."""
+    with psycopg.connect(database_url(), autocommit=True) as connection:
+        connection.execute(f"TRUNCATE {', '.join(table.fullname for table in Tables(schema).fitted)}")

@@ -52,14 +52,6 @@ def lenskit(path: Path, pairs: Pairs) -> dict[str, Any]:
     }
 
 
-def lenskit_batch(train: Any, test: Any) -> dict[str, Any]:
-    from lenskit.batch import predict
-    from lenskit.data import ItemListCollection
-
-    pipeline, _ = _lenskit_pipeline(train)
-    return {"predict": seconds(lambda: predict(pipeline, ItemListCollection.from_df(test, "user_id"), n_jobs=THREADS))}
-
-
 def similaripy(path: Path, repeats: int) -> dict[str, Any]:
     import similaripy
 

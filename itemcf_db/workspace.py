@@ -9,7 +9,7 @@ import duckdb
 
 from itemcf_db.errors import ItemCFError
 from itemcf_db.limits import explaining_limits
-from itemcf_db.scratch import scratch_folder
+from itemcf_db.temporary_folder import temporary_folder
 
 OPTIONS: dict[str, Any] = {"memory_limit": "768MB", "threads": 2, "autoinstall_known_extensions": False}
 
@@ -28,7 +28,7 @@ def workspace() -> Iterator[Workspace]:
     try:
         with (
             explaining_limits("Reading the input"),
-            scratch_folder() as folder,
+            temporary_folder() as folder,
             duckdb.connect(config=OPTIONS | {"temp_directory": f"{folder}/spill"}) as engine,
         ):
             engine.execute("SET enable_progress_bar = false; SET GLOBAL TimeZone = 'UTC'")

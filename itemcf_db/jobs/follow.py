@@ -14,8 +14,8 @@ from itemcf_db.store import schema
 from itemcf_db.store.connection.database import Database
 from itemcf_db.store.connection.session import Session
 from itemcf_db.store.ratings import census
-from itemcf_db.store.sources import catalog, items, loading, syncing, triggers
 from itemcf_db.store.sources import followed as stored
+from itemcf_db.store.sources import items, loading, relations, syncing, triggers
 from itemcf_db.store.sources.followed import ITEMS, RATINGS, Followed
 from itemcf_db.store.sources.query import Query
 from itemcf_db.store.sources.source import Source, look_up
@@ -80,7 +80,7 @@ def _describe(
     if (table is None) == (query is None):
         raise ItemCFError("Give either a table or a view to follow, or a query.")
     with database.transaction() as session:
-        relation, search_path = table and catalog.find(session, table), stored.current_search_path(session)
+        relation, search_path = table and relations.find(session, table), stored.current_search_path(session)
     described, roles = loader.describe(query or f"SELECT * FROM {relation}", wanted, relation or "the query")
     new = Followed(
         what=what,

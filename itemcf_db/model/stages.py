@@ -72,7 +72,7 @@ def run_stages(histories: Ratings, task: Task, tools: Tools) -> Fitted:
         items, users, layout, vectors = _prepare(histories, paired, task)
     with tools.watch.stage("neighbors"):
         items, neighbors = _neighbors(layout, vectors, items, task, tools.executor)
-        similarities = _with_votes(neighbors.similar, paired, layout, items, task, tools.executor)
+        similarities = _with_votes(neighbors.similar, paired, layout, items, task=task, executor=tools.executor)
     del vectors
     with tools.watch.stage("weights"):
         weights = _weights(paired, layout, neighbors.overlapping, task, tools.executor)
@@ -161,7 +161,7 @@ def _neighbors(
 
 
 def _with_votes(
-    similar: Pairs, paired: Ratings, layout: Layout, items: ItemStats, task: Task, executor: Executor
+    similar: Pairs, paired: Ratings, layout: Layout, items: ItemStats, *, task: Task, executor: Executor
 ) -> Pairs:
     if task.overall.scale.feedback == "implicit" or task.settings.estimator == "average":
         return similar

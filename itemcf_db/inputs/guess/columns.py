@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from itemcf_db.errors import ItemCFError
-from itemcf_db.inputs.guess import event_columns, positions
+from itemcf_db.inputs.guess import positions
 from itemcf_db.inputs.guess import vocabulary as usual
-from itemcf_db.inputs.guess.vocabulary import DATE, NUMBER, column_values, mostly, plain_name
+from itemcf_db.inputs.guess.names import Header
+from itemcf_db.inputs.guess.vocabulary import EVENT_NAMES, NUMBER, column_values, mostly, plain_name
 
 Choice = str | int | bool | None
-EVENT_NAMES = {"kind": usual.KIND, "amount": usual.AMOUNT, "basket": usual.BASKET}
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,10 @@ class Wanted:
         elif names is None:
             roles = positions.of_ratings(label, roles, open_roles, columns)
         else:
-            self._by_name(label, roles, open_roles, names, columns)
+            header = Header(label, names, columns, open_roles)
+            roles = header.with_events(header.with_usual_names(roles, self.names), self.required)
+            if self.kind == "ratings" and "item" in roles and roles.keys() & {"user", "basket"}:
+                roles = header.with_likely_names(roles)
         # An id alone, out of several columns, is more likely a file of ratings than one of items.
         needed = (*self.required, "title") if len(roles) == 1 < width and "title" in open_roles else self.required
         has_only_guests = "basket" in roles and self._may_lack_users(roles, names or [])
@@ -93,63 +96,6 @@ class Wanted:
     @property
     def is_told_of_events(self) -> bool:
         return any(self.choices.get(role) not in (None, False) for role in EVENT_NAMES)
-
-    def _by_name(
-        self, label: str, roles: dict[str, int], open_roles: list[str], names: list[str], columns: list[list[str]]
-    ) -> None:
-        plain = list(map(plain_name, names))
-        for role in (role for role in open_roles if role not in EVENT_NAMES):
-            for known in self.names[role]:
-                found = [at for at, name in enumerate(plain) if name == known and at not in roles.values()]
-                if len(found) > 1:
-                    raise ItemCFError(f"{label} has two columns named {names[found[0]]!r}. Give --{role} a position.")
-                if found:
-                    roles[role] = found[0]
-                    break
-        left = [at for at, name in enumerate(plain) if at not in roles.values() and name]
-        if "basket" in open_roles and "rating" not in roles and {"name", "lineitemsku"} <= set(plain):
-            roles["basket"] = left.pop(left.index(plain.index("name")))  # as Shopify calls an order's number
-            open_roles = [role for role in open_roles if role != "basket"]
-        missing = [role for role in self.required if role not in roles and role in open_roles]
-        of_events = event_columns.by_name(plain, columns, left, open_roles)
-        if "rating" in roles and "rating" in open_roles and "amount" in open_roles and "amount" not in of_events:
-            at = roles["rating"]
-            if event_columns.is_amount(plain[at], columns[at], beside_kinds="kind" in of_events):
-                roles["amount"] = roles.pop("rating")
-        if (
-            "kind" in of_events
-            and "rating" in open_roles
-            and "rating" in roles
-            and plain[roles["rating"]] in usual.RATING_OR_AMOUNT
-        ):
-            del roles["rating"]
-        unclaimed = [at for at in left if at not in of_events.values() or (missing == ["item"] and len(left) == 1)]
-        is_the_last = len(missing) == len(unclaimed) == 1 and roles and "basket" not in of_events
-        if is_the_last and not mostly(columns[unclaimed[0]], r"\d+[-/.,]\d*[1-9].*"):
-            roles[missing[0]] = unclaimed[0]
-        if "rating" not in roles:
-            roles |= {role: at for role, at in of_events.items() if at not in roles.values()}
-        left = [at for at in left if at not in roles.values()]
-        if self.kind != "ratings" or "item" not in roles or not roles.keys() & {"user", "basket"}:
-            return
-        dated = [at for at in left if mostly(columns[at], DATE) and re.search(usual.LIKELY_TIMES, plain[at])]
-        if "time" in open_roles and "time" not in roles and len(dated) == 1:
-            roles["time"] = dated[0]
-        if "rating" in open_roles and "rating" not in roles:
-            left = [
-                at for at in left if not re.search(usual.NEVER_RATINGS, plain[at]) and not mostly(columns[at], DATE)
-            ]
-            named = [at for at in left if re.search(usual.LIKELY_RATINGS, plain[at])]
-            are_plainly_events = "user" not in roles or roles.keys() & {"kind", "amount"}
-            if len(named) == 1 and "user" in roles:
-                roles["rating"] = named[0]
-                for role in EVENT_NAMES:
-                    roles.pop(role, None)
-            elif not are_plainly_events and (numeric := [at for at in left if mostly(columns[at], usual.OPINION)]):
-                raise ItemCFError(
-                    f"Cannot tell whether column {names[numeric[0]]!r} of {label} holds ratings. If so, pass "
-                    f"--rating {names[numeric[0]]!r}. For a log of events, pass --no-rating (rating=False)."
-                )
 
 
 def _other_way_out(roles: dict[str, int], missing: list[str], columns: list[list[str]]) -> str:

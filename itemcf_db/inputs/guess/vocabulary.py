@@ -37,6 +37,7 @@ MAYBE_KIND = ["type", "activity"]
 BASKET = [
     name for name in _ids("basket order invoice transaction cart receipt", "ordernum") if not name.endswith("name")
 ]
+EVENT_NAMES = {"kind": KIND, "amount": AMOUNT, "basket": BASKET}
 TIME = [
     *("ratedat", "timestamp", "datetime", "date", "time", "ts", "unixreviewtime", "reviewdate", "ratingdate"),
     *("updatedat", "createdat", "orderedat", "orderdate", "invoicedate", "purchasedat", "happenedat", "eventtime"),

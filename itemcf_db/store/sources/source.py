@@ -10,11 +10,11 @@ from itemcf_db.ids import DEFAULT_KIND
 from itemcf_db.store.connection import sql_files
 from itemcf_db.store.connection.session import Session
 from itemcf_db.store.schema import shape as shapes
-from itemcf_db.store.sources import catalog
-from itemcf_db.store.sources.catalog import ONE, PLACE, Relation
+from itemcf_db.store.sources import relations
 from itemcf_db.store.sources.followed import RATINGS, Followed, enter_search_path
 from itemcf_db.store.sources.parsing import Parser
 from itemcf_db.store.sources.query import Query
+from itemcf_db.store.sources.relations import ONE, PLACE, Relation
 
 SQL = sql_files.beside(__file__)
 
@@ -55,7 +55,7 @@ class Source:
 def look_up(session: Session, followed: Followed) -> Source:
     """Raises an error if the source cannot be read. The session must be acting as the owner."""
     enter_search_path(session, followed)
-    table = catalog.read(session, followed.relation) if followed.relation else None
+    table = relations.read(session, followed.relation) if followed.relation else None
     if table:
         names = {role: _name_now(table, followed, *column) for role, column in followed.columns.items()}
         names |= {"place": PLACE} if "rating" in names else {}

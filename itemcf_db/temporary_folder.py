@@ -14,7 +14,7 @@ PREFIX = "itemcf-staging-"
 
 
 @contextmanager
-def scratch_folder() -> Iterator[Path]:
+def temporary_folder() -> Iterator[Path]:
     """Its owner holds a lock in it, so a folder whose lock is free has been abandoned."""
     _remove_abandoned()
     # Once the lock is free, another process may be clearing the folder up too.

@@ -1,0 +1,85 @@
+"""Which column is which, in a table with a header. Each step takes the roles so far, and returns them with its own."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from itemcf_db.errors import ItemCFError
+from itemcf_db.inputs.guess import event_columns
+from itemcf_db.inputs.guess import vocabulary as usual
+from itemcf_db.inputs.guess.vocabulary import DATE, EVENT_NAMES, mostly, plain_name
+
+Roles = dict[str, int]
+
+
+@dataclass(frozen=True)
+class Header:
+    label: str
+    names: list[str]
+    columns: list[list[str]]
+    open_roles: list[str]
+    """Those that the caller has left to us."""
+
+    @cached_property
+    def plain(self) -> list[str]:
+        return list(map(plain_name, self.names))
+
+    def with_usual_names(self, given: Roles, known: dict[str, list[str]]) -> Roles:
+        roles = dict(given)
+        for role in (role for role in self.open_roles if role not in EVENT_NAMES):
+            matches = ([at for at in self._left(roles) if self.plain[at] == name] for name in known[role])
+            found = next(filter(None, matches), [])
+            if len(found) > 1:
+                name = self.names[found[0]]
+                raise ItemCFError(f"{self.label} has two columns named {name!r}. Give --{role} a position.")
+            roles |= {role: found[0]} if found else {}
+        called_name = [at for at in self._left(roles) if self.plain[at] == "name"]
+        if "basket" in self.open_roles and "rating" not in roles and called_name and "lineitemsku" in self.plain:
+            roles["basket"] = called_name[0]  # as Shopify calls an order's number
+        return roles
+
+    def with_events(self, found: Roles, required: tuple[str, ...]) -> Roles:
+        """Also a required id, where just one column is left for it."""
+        roles, left = dict(found), self._left(found)
+        of_events = event_columns.by_name(self.plain, self.columns, left, self._unfilled(roles))
+        if "rating" in roles and "rating" in self.open_roles:
+            name, values = self.plain[roles["rating"]], self.columns[roles["rating"]]
+            lacks_amount = "amount" in self.open_roles and "amount" not in of_events
+            if lacks_amount and event_columns.is_amount(name, values, beside_kinds="kind" in of_events):
+                roles["amount"] = roles.pop("rating")
+            elif "kind" in of_events and name in usual.RATING_OR_AMOUNT:
+                del roles["rating"]
+        missing = [role for role in self._unfilled(roles) if role in required]
+        unclaimed = [at for at in left if at not in of_events.values() or (missing == ["item"] and len(left) == 1)]
+        is_the_last = len(missing) == len(unclaimed) == 1 and roles and "basket" not in of_events
+        if is_the_last and not mostly(self.columns[unclaimed[0]], r"\d+[-/.,]\d*[1-9].*"):
+            roles[missing[0]] = unclaimed[0]
+        if "rating" in roles:
+            return roles
+        return roles | {role: at for role, at in of_events.items() if at not in roles.values()}
+
+    def with_likely_names(self, found: Roles) -> Roles:
+        """A time and a rating, under names that only hint at them."""
+        left = self._left(found)
+        dates = [at for at in left if mostly(self.columns[at], DATE)]
+        times = [at for at in dates if re.search(usual.LIKELY_TIMES, self.plain[at])]
+        roles = found | {"time": times[0]} if "time" in self._unfilled(found) and len(times) == 1 else found
+        if "rating" not in self._unfilled(roles):
+            return roles
+        left = [at for at in left if at not in dates and not re.search(usual.NEVER_RATINGS, self.plain[at])]
+        named = [at for at in left if re.search(usual.LIKELY_RATINGS, self.plain[at])]
+        if len(named) == 1 and "user" in roles:
+            return {role: at for role, at in roles.items() if role not in EVENT_NAMES} | {"rating": named[0]}
+        opinions = [self.names[at] for at in left if mostly(self.columns[at], usual.OPINION)]
+        if opinions and "user" in roles and roles.keys().isdisjoint({"kind", "amount"}):
+            raise ItemCFError(
+                f"Cannot tell whether column {opinions[0]!r} of {self.label} holds ratings. If so, pass "
+                f"--rating {opinions[0]!r}. For a log of events, pass --no-rating (rating=False)."
+            )
+        return roles
+
+    def _left(self, roles: Roles) -> list[int]:
+        return [at for at, name in enumerate(self.plain) if name and at not in roles.values()]
+
+    def _unfilled(self, roles: Roles) -> list[str]:
+        return [role for role in self.open_roles if role not in roles]
