@@ -68,12 +68,12 @@ def split_by_user(events: Any, validation: bool = False) -> tuple[Any, Any, dict
 
 
 def _best_window(train: Any, wanted: dict[Any, set[Any]]) -> str:
-    """The window is chosen on the test rows, which favours the baseline."""
+    """The window is chosen on the test rows, which favours the baseline. Ties go by id."""
     had = items_by_user(train)
 
     def of_window(days: int) -> float:
         recent = train[train.time > train.time.max() - days * 86_400].drop_duplicates(["user_id", "item_id"])
-        ranking = recent.item_id.value_counts().index.tolist()
+        ranking = recent.groupby("item_id").size().sort_values(ascending=False, kind="stable").index.tolist()
         lists = {user: [i for i in ranking[: 10 + len(had[user])] if i not in had[user]][:10] for user in wanted}
         return ndcg(lists, wanted)
 

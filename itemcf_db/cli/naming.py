@@ -59,19 +59,17 @@ def in_filters(recommender: Recommender, filters: dict[str, Any]) -> dict[str, A
 
 
 def check_tags(recommender: Recommender, tags: Iterable[str]) -> None:
-    for tag in tags:
-        if recommender.trending(1, tags=[tag]):  # which is quicker than reading every item's tags
-            continue
-        known = recommender.tags()
-        if tag not in known:
-            spellings = {name.lower(): name for name in known}
-            close = [spellings[name] for name in difflib.get_close_matches(tag.lower(), spellings)]
-            advice = (
-                f"Some tags are: {', '.join(close or list(known)[:10])}."
-                if known
-                else "Load tags with `itemcf load-items`."
-            )
-            raise ItemCFError(f"No item has the tag {tag!r}. {advice}")
+    unseen = [tag for tag in tags if not recommender.trending(1, tags=[tag])]  # quicker than reading every item's tags
+    known = recommender.tags() if unseen else {}
+    for tag in (tag for tag in unseen if tag not in known):
+        spellings = {name.lower(): name for name in known}
+        close = [spellings[name] for name in difflib.get_close_matches(tag.lower(), spellings)]
+        advice = (
+            f"Some tags are: {', '.join(close or list(known)[:10])}."
+            if known
+            else "Load tags with `itemcf load-items`."
+        )
+        raise ItemCFError(f"No item has the tag {tag!r}. {advice}")
 
 
 def _is_its_id(given: str, found: FoundItem) -> bool:

@@ -228,11 +228,9 @@ COMMENT ON TABLE basket_lists IS 'What shares baskets with each item, best first
 
 CREATE TYPE basket AS (item_ids item_key[], ratings float8[], times timestamptz[]);
 CREATE TYPE profile AS (
-    rater user_key, basket basket, liked sources, recent sources, described sources, again sources, barred item_key[],
-    open_to user_key
+    rater user_key, basket basket, liked sources, recent sources, described sources, again sources, barred item_key[]
 );
-COMMENT ON COLUMN profile.rater IS 'NULL too where a long history is abridged in the basket.';
-COMMENT ON COLUMN profile.open_to IS 'The user, in that case. Their items are then not among `barred`.';
+COMMENT ON COLUMN profile.rater IS 'NULL too where a long history is abridged in the basket, and is not among `barred`.';
 """
 
 

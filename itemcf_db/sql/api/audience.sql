@@ -29,8 +29,9 @@ BEGIN
         personal := candidate.taste;
         IF candidate.is_rough THEN
             profile := {schema}._profile(model, candidate.rater, NULL, false, 'never');
-            CONTINUE WHEN target = ANY (profile.barred) OR (SELECT is_open IS NOT TRUE FROM {schema}._is_open(
-                profile.open_to, target, ARRAY(SELECT * FROM {schema}._open_kinds(model))));
+            CONTINUE WHEN target = ANY (profile.barred);
+            CONTINUE WHEN profile.rater IS NULL AND (SELECT is_open IS NOT TRUE FROM {schema}._is_open(
+                candidate.rater, target, ARRAY(SELECT * FROM {schema}._open_kinds(model))));
             personal := 0;
         ELSIF candidate.next > 0 THEN
             profile.recent := {schema}._recent(model, candidate.rater, NULL, false);

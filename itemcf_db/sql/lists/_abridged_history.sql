@@ -4,7 +4,6 @@ CREATE OR REPLACE FUNCTION {schema}._abridged_history(INOUT rater {schema}.user_
 LANGUAGE plpgsql STABLE PARALLEL SAFE
 AS $$
 DECLARE
-    spare CONSTANT int := 40;  -- as in _abridgement
     kept {schema}.long_histories := (SELECT h FROM {schema}.long_histories h WHERE h.user_id = rater);
     changed {schema}.item_key[];
     altered bigint;
@@ -12,7 +11,8 @@ BEGIN
     SELECT array_agg(c.item_id), count(DISTINCT c.item_id) FILTER (WHERE c.old_rating IS NOT NULL) INTO changed, altered
     FROM {schema}.changes c WHERE c.user_id = rater OR c.user_id IS NULL AND c.item_id IS NULL;
     -- A change with no item may have been to any.
-    IF altered + coalesce(cardinality(basket.item_ids), 0) > spare OR array_position(changed, NULL) > 0 THEN
+    IF altered + coalesce(cardinality(basket.item_ids), 0) > ({schema}._history_limits()).spare
+       OR array_position(changed, NULL) > 0 THEN
         RETURN;
     END IF;
     SELECT array_agg(id) || basket.item_ids, array_agg(rating) || basket.ratings, array_agg(rated_at) || basket.times

@@ -8,6 +8,8 @@ SET enable_bitmapscan = on
 SET plan_cache_mode = force_custom_plan
 AS $$
 DECLARE
+    most_liked CONSTANT int := ({schema}._history_limits()).liked;
+    last_place CONSTANT int := ({schema}._history_limits()).places;
     end_of_time timestamptz := {schema}._end_of_time();
     open_kinds text[] := ARRAY(SELECT * FROM {schema}._open_kinds(model));
     has_stars boolean := {schema}._has_stars();
@@ -43,15 +45,16 @@ BEGIN
     SELECT reached.user_id,
            coalesce((SELECT sum(term) FROM unnest(terms, places) one(term, place)
                      WHERE place <= model.score_budget / least(liked.count, 100)
-                       AND (term > 0 OR liked.count <= 400)), 0) / least(liked.count, 400)::float8 ^ model.history_power,
-           coalesce(best_step * 0.6 ^ nullif(later.count, 8), 0), liked.count > 400
+                       AND (term > 0 OR liked.count <= most_liked)), 0)
+               / least(liked.count, most_liked)::float8 ^ model.history_power,
+           coalesce(best_step * 0.6 ^ nullif(later.count, last_place), 0), liked.count > most_liked
     FROM reached,
          LATERAL (SELECT count(*) FROM {schema}.ratings r
                   WHERE r.user_id = reached.user_id AND {schema}._is_like(model, r.rating)) liked,
          LATERAL (SELECT count(*) FROM (
              SELECT FROM {schema}.ratings r
              WHERE r.user_id = reached.user_id AND best_step IS NOT NULL AND {schema}._is_like(model, r.rating)
-               AND r.rated_at > stepped_at AND r.rated_at <= end_of_time LIMIT 8) few) later,
+               AND r.rated_at > stepped_at AND r.rated_at <= end_of_time LIMIT last_place) few) later,
          {schema}._is_open(reached.user_id, target, open_kinds) own
     WHERE reached.user_id NOT IN (SELECT user_id FROM apart WHERE user_id IS NOT NULL) AND own.is_open
     UNION ALL

@@ -12,7 +12,8 @@ DECLARE
 BEGIN
     OPEN candidates NO SCROLL FOR
     WITH ranked AS MATERIALIZED (
-        SELECT one.*, p.rating, p.source, p.unclipped, row_number() OVER () AS place
+        SELECT one.*, p.rating, p.source, p.unclipped,
+               row_number() OVER (ORDER BY one.ceiling DESC ROWS UNBOUNDED PRECEDING) AS place
         FROM (SELECT * FROM {schema}._prediction_ceilings(model, rater, basket, terms.baseline, terms.center, filters.include)
               ORDER BY ceiling DESC OFFSET 0) one,
              {schema}._if_allowed(one.item_id, filters),

@@ -7,7 +7,8 @@ RETURNS TABLE (id {schema}.item_key, score float8, personal float8, content floa
 LANGUAGE sql STABLE PARALLEL SAFE
 AS $$
     WITH ranked AS MATERIALIZED (
-        SELECT one.id, one.boost * whole.score AS score, one.personal, one.content, one.reach, row_number() OVER () AS place
+        SELECT one.id, one.boost * whole.score AS score, one.personal, one.content, one.reach,
+               row_number() OVER (ORDER BY one.reach DESC ROWS UNBOUNDED PRECEDING) AS place
         FROM (SELECT sums.*, boost, boost * sums.ceiling AS reach
               FROM {schema}._ceilings(model, profile) sums, {schema}._boost(sums.id, filters)
               ORDER BY reach DESC OFFSET 0) one,

@@ -33,7 +33,6 @@ BEGIN
     profile.recent := {schema}._recent(model, profile.rater, profile.basket, in_order);
     profile.barred := taste.rated;
     IF profile.rater IS DISTINCT FROM rater THEN
-        profile.open_to := rater;
         profile.barred := given.item_ids;
     ELSIF has_events AND model.has_purchases THEN  -- what was only viewed is left open
         profile.barred := given.item_ids || ARRAY(

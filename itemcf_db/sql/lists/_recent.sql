@@ -1,4 +1,4 @@
--- Someone's latest 8 likes, and how much each counts: 0.6 times as much for each place back.
+-- Someone's latest few likes, and how much each counts: 0.6 times as much for each place back.
 -- Ratings with equal times have no order, so they share the places that they span. So does a basket, unless in_order.
 CREATE OR REPLACE FUNCTION {schema}._recent(
     model {schema}.model, rater {schema}.user_key, basket {schema}.basket, in_order boolean
@@ -7,9 +7,7 @@ RETURNS {schema}.sources
 LANGUAGE plpgsql STABLE PARALLEL SAFE
 AS $$
 DECLARE
-    places CONSTANT int := 8;
     decay CONSTANT float8 := 0.6;
-    most_tied CONSTANT int := 400;
     item_ids {schema}.item_key[];
     strengths float8[];
 BEGIN
@@ -27,10 +25,11 @@ BEGIN
                          CASE WHEN in_order THEN h.place END AS place
                   FROM {schema}._history(rater, basket.item_ids, basket.ratings, basket.times) h
                   WHERE {schema}._is_like(model, h.rating)
-                  ORDER BY moment DESC, place DESC FETCH FIRST (places) ROWS WITH TIES) latest
+                  ORDER BY moment DESC, place DESC
+                  FETCH FIRST (({schema}._history_limits()).places) ROWS WITH TIES) latest
             WINDOW latest_first AS (ORDER BY moment DESC, place DESC)
         ) placed, LATERAL (SELECT decay ^ later * (1 - decay ^ tied) / tied AS share) spread
-        WHERE tied <= most_tied
+        WHERE tied <= ({schema}._history_limits()).tied
     ) shared;
     RETURN (item_ids, strengths);
 END

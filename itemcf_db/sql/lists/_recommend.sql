@@ -26,8 +26,8 @@ BEGIN
         RAISE invalid_parameter_value USING MESSAGE = format('rank_by must be relevance or rating, not %L.', rank_by);
     END IF;
     filters.exclude := filters.exclude || array_remove(item_ids, NULL) || profile.barred;
-    IF profile.open_to IS NOT NULL THEN
-        filters.open_to := profile.open_to;
+    IF profile.rater IS DISTINCT FROM rater THEN  -- abridged
+        filters.open_to := rater;
         filters.open_kinds := ARRAY(SELECT * FROM {schema}._open_kinds(model));
     END IF;
     IF repeats = 'only' THEN

@@ -1,4 +1,4 @@
--- The close neighbours of someone's latest 100 dislikes. In the fill they go last, however popular they are.
+-- The close neighbours of someone's latest dislikes. In the fill they go last, however popular they are.
 CREATE OR REPLACE FUNCTION {schema}._shunned(
     model {schema}.model, rater {schema}.user_key, basket {schema}.basket
 )
@@ -8,7 +8,8 @@ AS $$
 BEGIN
     RETURN ARRAY(
         SELECT near.id
-        FROM {schema}._latest_dislikes(model, rater, basket, 100) JOIN {schema}.weight_lists list USING (item_id),
+        FROM {schema}._latest_dislikes(model, rater, basket, ({schema}._history_limits()).dislikes)
+             JOIN {schema}.weight_lists list USING (item_id),
              unnest(list.neighbor_ids[:10], list.weights[:10]) near(id, weight)
         WHERE near.weight > 0
     );
