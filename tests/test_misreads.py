@@ -89,6 +89,12 @@ def test_a_frame_with_a_column_for_each_item(rec, stored, frame):
     assert stored() == [(1, "oak", 4), (2, "elm", 2.5)]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_long_json_array_on_one_line(rec, saved, encoding):
+    rows = [{"user": user, "item": "é", "rating": 5, "review": "x" * 1000} for user in range(1100)]
+    assert rec.load(saved(json.dumps(rows, ensure_ascii=False).encode(encoding))).written == 1100
+
+
 def test_a_series_with_the_ids_in_its_index(rec, stored):
     rec.load(RATED.groupby(["user", "item"]).rating.mean())
     assert stored() == [(1, "oak", 4), (2, "elm", 2.5)]

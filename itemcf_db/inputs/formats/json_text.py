@@ -16,9 +16,9 @@ from itemcf_db.inputs.guess.columns import Wanted
 from itemcf_db.inputs.table import SAMPLE_ROWS, Batch, Batches, Table, batches_of_rows
 
 
-def table_of_array(label: str, chunks: Chunks, wanted: Wanted) -> Table:
+def table_of_array(label: str, whole: str, wanted: Wanted) -> Table:
     try:
-        records = json.loads("".join(chunk for _, chunk in chunks))
+        records = json.loads(whole)
     except (ValueError, RecursionError) as error:
         raise ItemCFError(f"{label} starts as a JSON array, but is not one: {error}. Check that it is whole.") from None
     return table_of_records(label, enumerate(records, 1), wanted)

@@ -47,13 +47,12 @@ def _open_file(source: Any, wanted: Wanted, space: Workspace, encoding: str | No
     if magic == b"%%Ma":
         return frames.table_of_frame(space, matrices.read_matrix_market(path, label), label)
     encoding = encoding or text.guess_encoding(path, label)
+    with text.opened(path, label, encoding) as file:
+        start = file.read(1000).lstrip("\ufeff")
+        if re.match(r'\s*\[\s*\{\s*"', start):  # often all on one line
+            return replace(json_text.table_of_array(label, start + file.read(), wanted), encoding=encoding)
     rest = text.read_chunks(path, label, encoding)
     line, first = next(rest, (1, "\n"))
-    chunks = chain([(line, first)], rest)
-    if re.match(r'\s*\[\s*\{\s*"', first):
-        table = json_text.table_of_array(label, chunks, wanted)
-    elif re.match(r'\s*\{\s*"', first):
-        table = json_text.table_of_lines(label, first, chunks, wanted)
-    else:
-        table = delimited.table_of_lines(label, first, chunks, wanted)
+    form = json_text if re.match(r'\s*\{\s*"', first) else delimited
+    table = form.table_of_lines(label, first, chain([(line, first)], rest), wanted)
     return replace(table, encoding=encoding)

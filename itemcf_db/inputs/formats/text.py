@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 from charset_normalizer import from_bytes
 
@@ -17,23 +19,27 @@ Chunks = Iterator[tuple[int, str]]
 """Whole lines, each ending in a line feed, with the number of the first."""
 
 
-def read_chunks(path: Path, label: str, encoding: str) -> Chunks:
-    line = 1
+@contextmanager
+def opened(path: Path, label: str, encoding: str) -> Iterator[IO[str]]:
     try:
         with path.open(encoding=encoding, errors="replace" if encoding == UTF_8 else "strict") as file:
-            while chunk := file.read(CHUNK):
-                chunk = (chunk + file.readline(MAX_LINE + 1)).replace("\ufeff", "")
-                _refuse_a_long_line(label, line, chunk)
-                if line == 1 and re.search(r"\0.\0.\0|[\1-\7]", chunk[:1000]):
-                    raise _unreadable(label)
-                yield line, chunk if chunk.endswith("\n") else chunk + "\n"
-                line += chunk.count("\n")
+            yield file
     except LookupError:
         raise ItemCFError(f"There is no encoding {encoding!r}. Try utf-8 or cp1252.") from None
     except UnicodeError:
-        raise ItemCFError(
-            f"{label} is not {encoding} throughout (at or after line {line:,}). Save it as UTF-8, or pass --encoding."
-        ) from None
+        raise ItemCFError(f"{label} is not {encoding} throughout. Save it as UTF-8, or pass --encoding.") from None
+
+
+def read_chunks(path: Path, label: str, encoding: str) -> Chunks:
+    line = 1
+    with opened(path, label, encoding) as file:
+        while chunk := file.read(CHUNK):
+            chunk = (chunk + file.readline(MAX_LINE + 1)).replace("\ufeff", "")
+            _refuse_a_long_line(label, line, chunk)
+            if line == 1 and re.search(r"\0.\0.\0|[\1-\7]", chunk[:1000]):
+                raise _unreadable(label)
+            yield line, chunk if chunk.endswith("\n") else chunk + "\n"
+            line += chunk.count("\n")
 
 
 def guess_encoding(path: Path, label: str) -> str:

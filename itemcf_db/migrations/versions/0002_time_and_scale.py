@@ -230,7 +230,7 @@ CREATE TYPE basket AS (item_ids item_key[], ratings float8[], times timestamptz[
 CREATE TYPE profile AS (
     rater user_key, basket basket, liked sources, recent sources, described sources, again sources, barred item_key[]
 );
-COMMENT ON COLUMN profile.rater IS 'NULL too where a long history is abridged in the basket, and is not among `barred`.';
+COMMENT ON COLUMN profile.rater IS 'NULL too where a long history is abridged in the basket. `barred` then lacks it.';
 """
 
 
