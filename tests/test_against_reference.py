@@ -101,6 +101,7 @@ def test_the_paths_that_large_data_take(rec, sql, monkeypatch, compact_from, ite
     blocks = Executor.blocks
     monkeypatch.setattr(Executor, "blocks", lambda self, costs: blocks(self, costs, smallest=1, largest=300))
     monkeypatch.setattr(weights, "GRAM_BUDGET", 200)
+    monkeypatch.setattr(weights, "GRAM_PER_RATING", 0)
     monkeypatch.setattr(layout, "NARROW_VALUES_FROM", compact_from)
     jitter = np.random.default_rng(0)  # 32-bit values would break exact ties differently
     ratings = {(user, item): rating - jitter.random() / 2 for user, item, rating in taste_ratings(40, items)}

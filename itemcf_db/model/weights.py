@@ -24,7 +24,8 @@ from itemcf_db.model.scale import preferences
 from itemcf_db.model.sums import item_sums
 from itemcf_db.settings import Settings
 
-GRAM_BUDGET = 140_000_000  # products held at once, at 4 bytes each
+# Products held at once, at 4 bytes each. Each batch takes a pass over the pairs, so a larger build may hold more.
+GRAM_BUDGET, GRAM_PER_RATING = 140_000_000, 10
 NEGLIGIBLE = 1e-9
 
 
@@ -65,7 +66,8 @@ def fit_weights(
     penalised_diagonal = executor.share((squares + settings.ridge + settings.popularity_ridge * squares)[labels])
 
     groups = _group(overlapping, layout.row_of)
-    solved = [_solve_groups(part, gram, penalised_diagonal) for part in _within_budget(groups)]
+    batches = _within_budget(groups, max(GRAM_BUDGET, GRAM_PER_RATING * len(ratings.items)))
+    solved = [_solve_groups(batch, gram, penalised_diagonal) for batch in batches]
     values = np.concatenate([np.empty(0, np.float32), *solved])
 
     pairs = Pairs(labels[groups.members], np.repeat(labels[groups.targets], groups.sizes), {"weights": values})
@@ -102,9 +104,9 @@ def _group(overlapping: Pairs, row_of: Array) -> _Groups:
     return _Groups(row_of[targets], table.indptr.astype(np.int64), table.indices.astype(np.int32))
 
 
-def _within_budget(groups: _Groups) -> list[_Groups]:
+def _within_budget(groups: _Groups, budget: int) -> list[_Groups]:
     starts = groups.triangle_starts
-    cuts = np.searchsorted(starts, np.arange(0, starts[-1], GRAM_BUDGET))
+    cuts = np.searchsorted(starts, np.arange(0, starts[-1], budget))
     return [groups.part(low, high) for low, high in pairwise(np.unique([*cuts, len(groups.targets)]).tolist())]
 
 

@@ -7,6 +7,8 @@ import numpy as np
 from itemcf_db.arrays import Array
 from itemcf_db.model.kernels.compiling import kernel
 
+NEARNESS = 1e-9  # the most that it adds to a product, which only breaks ties
+
 
 class Postings(NamedTuple):
     """One matrix, by row and by column."""
@@ -37,7 +39,8 @@ def nearest_rows(matrix: Postings, wanted: Array, count: int) -> tuple[Array, Ar
     for number, row in enumerate(wanted):
         keys[:] = 0
         for at in range(_add_up(matrix, row, sums, met)):
-            _offer(keys, shortlist, _key(sums[met[at]], row, met[at]), met[at])
+            if sums[met[at]] + NEARNESS > keys[0]:  # most are not, and are spared a call and a division
+                _offer(keys, shortlist, _key(sums[met[at]], row, met[at]), met[at])
             sums[met[at]] = 0
 
         entries = slice(matrix.row_starts[row], matrix.row_starts[row + 1])
@@ -87,7 +90,7 @@ def _dot(matrix: Postings, dense: Array, row: int) -> float:
 
 @kernel
 def _key(product: float, row: int, other: int) -> float:
-    return product + 1e-9 / abs(row - other)
+    return product + NEARNESS / abs(row - other)
 
 
 @kernel
