@@ -3,6 +3,8 @@
 PLACEHOLDERS = ("NULL", "null", "nan", "NaN", "None", "NA", "N/A", "n/a", "guest", "Guest", "anonymous")
 """Words that stand for no id."""
 YES, NO = ("true", "t", "yes", "y", "up", "like"), ("false", "f", "no", "n", "down", "dislike")
+IN_STOCK = (*YES, "in stock", "in_stock", "instock", "available", "preorder", "backorder", "onbackorder")
+SOLD_OUT = (*NO, "out of stock", "out_of_stock", "outofstock", "unavailable", "sold out", "discontinued")
 
 DATE_ORDERS = ("day-first", "month-first", "year-first")
 # Read as epoch seconds, a whole column in either range would fall on the first day of 1970.

@@ -39,6 +39,7 @@ def stored(sql):
         (FOUR, "column 3 or column 4", {"rating": 4}, {"rating": "column 4"}, 25),
         ("user,item\n1,10\n2,10\nNA,10\nguest,11\n", "stands for no user.*--skip-bad", {"skip_bad": True}, {}, 2),
         ("user,oak,elm,ash\n1,1,0,1\n2,0,1,1\n", "--wide", {"wide": True}, {}, 4),
+        ("user_id,10,20,30\n1,5,,3\n2,,4,\n", "--wide", {"wide": True}, {"rating": "rating"}, 3),
         ("user,oak,elm\n1,4.00,0.00\n", "--wide", {"wide": True}, {"rating": "rating"}, 1),
         ("user,oak,elm,ash\n1,5,NA,0\n2,,3,\n", "--wide", {"wide": True}, {"rating": "rating"}, 3),
         (
@@ -93,6 +94,49 @@ def test_a_frame_with_a_column_for_each_item(rec, stored, frame):
 def test_a_long_json_array_on_one_line(rec, saved, encoding):
     rows = [{"user": user, "item": "é", "rating": 5, "review": "x" * 1000} for user in range(1100)]
     assert rec.load(saved(json.dumps(rows, ensure_ascii=False).encode(encoding))).written == 1100
+
+
+@pytest.mark.parametrize(
+    "save", [pd.DataFrame.to_csv, pd.DataFrame.to_parquet, lambda frame, path: frame.reset_index().to_csv(path)]
+)
+def test_a_saved_pivot_table(rec, stored, tmp_path, save):
+    save(RATED.assign(user=[7, 3]).pivot_table(index="user", columns="item", values="rating"), tmp_path / "wide")
+    rec.load(tmp_path / "wide", wide=True)
+    assert stored() == [(3, "elm", 2.5), (7, "oak", 4)]
+
+
+def test_an_index_that_parquet_holds_only_as_a_note(rec, sql, tmp_path):
+    films = pd.DataFrame({"id": [862, 8844], "title": ["A", "B"]}, index=pd.RangeIndex(1, 3, name="movieId"))
+    films.to_parquet(tmp_path / "films")
+    rec.load_items(tmp_path / "films")
+    assert sql("SELECT item_id, title FROM items ORDER BY 1") == [(1, "A"), (2, "B")]
+
+
+@pytest.mark.parametrize(("orders_of_0", "guests"), [(30, 30), (2, 0)])
+def test_customer_0_is_the_guests_only_where_it_stands_out(rec, sql, orders_of_0, guests):
+    customers = [0] * orders_of_0 + list(range(1, 20))
+    rec.load([{"order_id": order, "customer_id": one, "sku": "a"} for order, one in enumerate(customers)])
+    assert sql("SELECT count(*) FROM events WHERE user_id IS NULL") == [(guests,)]
+
+
+@pytest.mark.parametrize(
+    ("content", "item"),
+    [
+        ("Name,Tags,Lineitem name,Lineitem sku\n#1001,vip,Mug,M1\n", ("M1", "Mug", [])),
+        ("sku,name,categories,tags\nM1,Mug,Kitchen,\n", ("M1", "Mug", ["Kitchen"])),
+        (
+            """isbn,title,genres\n"=""0106\""",Emma,['Satire' 'Social novel']\n""",
+            ("0106", "Emma", ["Satire", "Social novel"]),
+        ),
+    ],
+)
+def test_catalogues_as_tools_save_them(rec, sql, saved, content, item):
+    rec.load_items(saved(content))
+    assert sql("SELECT item_id, title, tags FROM items") == [item]
+
+
+def test_an_amount_in_cents_is_no_quantity(rec):
+    assert "amount" not in rec.load([{"user": n, "item": 1, "amount": 1999 + n} for n in range(5)]).columns
 
 
 def test_a_series_with_the_ids_in_its_index(rec, stored):
@@ -241,6 +285,10 @@ LATE = [*({"id": number, "title": "A"} for number in range(300)), {"id": 300, "t
             {"wide": True},
             "other values later",
         ),
+        ("load", lambda saved: saved("10,20,30\n0,4,0\n0,0,5\n"), {"wide": True}, "users or ratings"),
+        ("load", lambda saved: saved("user,oak,All\n1,4,4\nAll,4,4\n"), {"wide": True}, "without margins"),
+        ("load", lambda saved: saved(",rating,rating\nitem,1,2\n7,4,4\n"), {"wide": True}, "one row of header"),
+        ("load", lambda saved: saved("1,4,5\n2,3,3\n"), {"wide": True, "header": False}, "must name the items"),
         ("load", lambda _: [("\ud800", 1, 5)], {}, "surrogates"),
     ],
 )

@@ -34,6 +34,22 @@ CASES = {
         {},
         [NOON, NOON, NOON, NOON, BAD],
     ),
+    "named zones": (
+        "time",
+        ["2024-01-31 14:30:00 CEST", "2024-01-31 04:30 PST", "2024-01-31 12:30 UTC"],
+        {},
+        [NOON] * 3,
+    ),
+    "times from the web": (
+        "time",
+        [
+            "Wed, 31 Jan 2024 12:30:00 GMT",
+            "Wed Jan 31 08:30:00 -0400 2024",
+            "Wed Jan 31 2024 13:30:00 GMT+0100 (Central European Standard Time)",
+        ],
+        {},
+        [NOON] * 3,
+    ),
     "named months": ("time", ["31 Jan 2024 12:30", "January 31, 2024 12:30"], {}, [NOON, NOON]),
     "day shown first": ("time", ["02/01/2024", "31.01.2024 12:30"], {}, [DAY.replace(day=2), NOON]),
     "month shown first": ("time", ["01/02/2024", "1/31/2024 12:30 PM"], {}, [DAY.replace(day=2), NOON]),
@@ -121,6 +137,12 @@ def test_a_date_that_could_be_either_is_not_guessed_at(route, rec):
     assert rec.status().ratings == 0
 
 
+def test_a_line_number_is_not_the_item_nor_a_weight_the_rating(route, sql):
+    lines = [{"item_id": n, "order_id": n // 2, "customer_id": n % 3, "product_id": 50 + n % 4} for n in range(12)]
+    route([line | {"weight": 0.25, "qty_ordered": 2} for line in lines])
+    assert sql("SELECT DISTINCT item_id, amount FROM events ORDER BY 1") == [(50, 2), (51, 2), (52, 2), (53, 2)]
+
+
 def test_an_unused_status_is_mentioned(route):
     assert "'Status' is not used" in " ".join(route([{"user": 1, "item": 1, "Status": "cancelled"}]).notices)
 
@@ -133,3 +155,13 @@ def test_a_repeated_item_keeps_its_last_row_but_its_commonest_title(rec, sql, wa
     method = rec.follow_items if way == "follow" else rec.load_items
     method(**({"source": rows} if way == "rows" else {"query": f"TABLE {table}"}))
     assert sql("SELECT title, available FROM items ORDER BY item_id") == [("Jar", False), ("New", True), (None, True)]
+
+
+@pytest.mark.parametrize("way", ["rows", "query", "follow"])
+def test_stock_in_words_and_variants_with_no_tags(rec, sql, way):
+    lines = [(1, "oak", "out of stock"), (1, None, "In stock"), (2, "elm", "outofstock")]
+    rows = [dict(zip(("sku", "tags", "availability"), line, strict=True)) for line in lines]
+    table = in_a_table(rec, sql, rows)
+    method = rec.follow_items if way == "follow" else rec.load_items
+    method(**({"source": rows} if way == "rows" else {"query": f"TABLE {table}"}))
+    assert sql("SELECT tags, available FROM items ORDER BY item_id") == [(["oak"], True), (["elm"], False)]

@@ -56,7 +56,8 @@ def _as_keywords(flags: dict[str, Any]) -> dict[str, Any]:
 def report_load(out: Output, load: Load, dry_run: bool = False) -> None:
     taken = ", ".join(f"{role} = {name}" for role, name in load.columns.items())
     types = ", ".join(f"{role} ids are {kind}" for role, kind in load.id_types.items())
-    outcome = "a dry run, so nothing was written" if dry_run else f"{load.written:,} new or changed"
+    written = f"{load.written:,} {'added' if load.table == 'events' else 'new or changed'}"
+    outcome = "a dry run, so nothing was written" if dry_run else written
     out.record(
         load,
         f"Columns: {taken}; {types}.",

@@ -41,7 +41,7 @@ def _stage_all(space: Workspace, source: Any, wanted: Wanted, options: ReadOptio
         rows = stage(space, part.table, part.roles, rules.meanings(part, options))
         (last_line,) = space.engine.execute(f"SELECT coalesce(max(line), 0) FROM {rows}").fetchall()[0]
         values = rules.values(space.engine, rows, part, wanted, options)
-        selections.append(f"SELECT *, {values}, {number} AS part, {last_line} AS last_line FROM {rows}")
+        selections.append(f"SELECT {values}, {number} AS part, {last_line} AS last_line FROM {rows}")
     space.engine.execute(f"CREATE VIEW staged AS {' UNION ALL BY NAME '.join(selections)}")
     shown = {role: identifiers.shown(role) for role in wanted.required} | rules.shown(parts[0])
     return Staged(space, parts, wanted.required, [*OF_ANY_ROW, *rules.problems(parts[0], options)], shown)

@@ -101,10 +101,12 @@ def _typed_or_text(cells: pa.Array, meaning: Meaning, table: Table) -> pa.Array:
 
 
 def _tidied(text: pa.Array) -> pa.Array:
-    """Without spaces around it, or the apostrophe with which `export` guards a formula."""
+    """Without spaces around it, the apostrophe with which `export` guards a formula, or a wrapper as in ="007"."""
     trimmed = pc.utf8_trim(text, " \t\xa0")
-    is_guarded = pc.starts_with(trimmed, "'").true_count
-    return pc.replace_substring_regex(trimmed, f"^'({FORMULA})", r"\1") if is_guarded else trimmed
+    for start, guarded in (('="', r'^="(\w*)"$'), ("'", f"^'({FORMULA})")):
+        if pc.starts_with(trimmed, start).true_count:
+            trimmed = pc.replace_substring_regex(trimmed, guarded, r"\1")
+    return trimmed
 
 
 def _plain_values(text: pa.Array, meaning: Meaning) -> pa.Array | None:

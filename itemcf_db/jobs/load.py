@@ -46,7 +46,9 @@ class Loader:
     options: LoadOptions = LoadOptions()
 
     def ratings(self, source: Any, **columns: Choice) -> Load:
-        wanted = Wanted.ratings(True if self.options.wide else self.options.header, **columns)
+        wanted = Wanted.ratings(
+            self.options.header is not False if self.options.wide else self.options.header, **columns
+        )
         shape = self.settled_shape()
         with self._read(source, wanted, shape) as checked:
             result, has_ratings = self._result(checked), "rating" in checked.columns
@@ -121,7 +123,7 @@ class Loader:
         with self.database.transaction() as session:
             query = Query.describe(session, text)
             # Where the names leave no doubt the types stand in for a sample, so that the query runs only once.
-            is_doubtful = any(map(is_judged_by_values, query.names))
+            is_doubtful = is_judged_by_values(query.names)
             sample = query.first_rows(session, SAMPLE_ROWS) if is_doubtful else [query.example_row]
         return query, wanted.assign(label, query.names, len(query.names), sample)
 

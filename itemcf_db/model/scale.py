@@ -76,7 +76,7 @@ def find_unrated(ratings: Ratings) -> float | None:
     if len(steps) < 3 or steps[1] < 0.5:
         return None
     is_a_scale = len(steps) > 3  # two steps alone may be like and love, above a dislike
-    is_far_below = steps[1] - steps[0] >= (2 if is_a_scale else 5) * np.median(np.diff(steps[1:]))
+    is_far_below = steps[1] - steps[0] >= (1.5 if is_a_scale else 5) * np.median(np.diff(steps[1:]))
     is_far_commoner = is_a_scale and counts[0] > max(counts[1:].max(), 5 * counts[1], FEWEST_ZEROS)
     return marks[0] if (is_far_below and marks[0] < 0) or is_far_commoner else None
 

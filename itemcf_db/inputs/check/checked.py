@@ -61,11 +61,12 @@ class Checked:
         return self._sorted(["kind", "value", "moment", "basket_text"], self._usable)
 
     def items(self, columns: list[str]) -> Iterator[pa.RecordBatch]:
-        """The id and these columns of `items`. A repeated id keeps its last row, but its commonest title."""
+        """The id and these columns of `items`. Of a repeated id: its last row, last tags and commonest title."""
         of_item = f"PARTITION BY {self.ids[0].value(self.types['item'])}"
         counted = f"(SELECT *, count(title) OVER ({of_item}, title) AS uses FROM {self._usable})"
         title = f"first(title) OVER ({of_item} ORDER BY uses DESC, {LAST_FIRST}) AS title"
-        selected = [title if name == "title" else name for name in columns]
+        tags = f"first(tags) OVER ({of_item} ORDER BY len(tags) = 0, {LAST_FIRST}) AS tags"
+        selected = [{"title": title, "tags": tags}.get(name, name) for name in columns]
         return self._once_each(self._sorted(selected, counted, LAST_FIRST))
 
     def pairs(self) -> pa.Table:

@@ -4,12 +4,12 @@ from dataclasses import KW_ONLY, dataclass
 
 from itemcf_db.ids import MAX_ID_BYTES, UUID_PATTERN, IdType, misfit
 from itemcf_db.inputs.check.bad_rows import Problem
+from itemcf_db.inputs.guess.vocabulary import TOTALS
 from itemcf_db.inputs.staging import INTEGER, Meaning
 from itemcf_db.inputs.table import LIST_SEPARATOR
 from itemcf_db.spellings import PLACEHOLDERS
 
 EVERY_DIGIT = "[0-9][.][0-9]{18}e[+](0[0-9]|1[0-4])"  # as NumPy's savetxt writes a number
-TOTALS = "(?i)(grand |sub)?totals?:?|sum"
 NUMBERS_WITH_COMMAS = r"[\[({]?\d+(, ?\d+)+[\])}]?"  # a list, or grouped digits
 # A pattern, what is wrong with a row whose id matches it, and advice.
 MISSPELLINGS = [

@@ -10,7 +10,7 @@ from itemcf_db.inputs.guess.vocabulary import column_values
 from itemcf_db.inputs.options import ReadOptions
 from itemcf_db.inputs.staging import Meaning
 from itemcf_db.inputs.table import LIST_SEPARATOR
-from itemcf_db.spellings import NO, YES
+from itemcf_db.spellings import IN_STOCK, SOLD_OUT
 
 # MovieLens 100k's u.item has one flag per genre, in this order, after five other columns.
 MOVIELENS_GENRES = [
@@ -44,11 +44,11 @@ def meanings(part: Part, _: ReadOptions) -> dict[str, Meaning]:
         "_split": rf"""CASE WHEN prefix(cell, '{LIST_SEPARATOR}') THEN string_split(cell, '{LIST_SEPARATOR}')
             WHEN prefix(cell, '[{{') THEN regexp_extract_all(cell, '.name.: .(.*?).[,}}]', 1)
             WHEN regexp_full_match(cell, '[\[{{].*[\]}}]')
-            THEN regexp_split_to_array(trim(cell[2:-2], '"'''), '["'']?, *["'']?')
+            THEN regexp_split_to_array(trim(cell[2:-2], '"'''), '["'']?, *["'']?|''\s+''')
             WHEN contains(cell, '|') THEN string_split(cell, '|')
             ELSE regexp_split_to_array(cell, '{separators}') END""",
         "_tidy": "list_transform(_split, lambda tag: nfc_normalize(trim(replace(tag, chr(0), ''))))",
-        "tag_list": "list_filter(_tidy, lambda tag: tag NOT IN ('', '(no genres listed)'))",
+        "tag_list": "list_filter(_tidy, lambda tag: tag NOT IN ('', '\\N', '(no genres listed)'))",
     }
     return {
         "item": identifiers.meaning("item", table.typed),
@@ -60,9 +60,10 @@ def meanings(part: Part, _: ReadOptions) -> dict[str, Meaning]:
 
 
 def values(*_: object) -> str:
-    """SQL for what is written, from the staged columns. An availability that is a number is the stock."""
-    return f"""coalesce(tag_list, []) AS tags, TRY_CAST(coalesce(boost_text, '1') AS DOUBLE) AS boost,
-        CASE WHEN available_text IS NULL OR available_text IN {YES} THEN true WHEN available_text IN {NO} THEN false
+    """SQL for the staged columns, and for what is written. An availability that is a number is the stock."""
+    return f"""*, coalesce(tag_list, []) AS tags, TRY_CAST(coalesce(boost_text, '1') AS DOUBLE) AS boost,
+        CASE WHEN available_text IS NULL OR available_text IN {IN_STOCK} THEN true
+             WHEN available_text IN {SOLD_OUT} THEN false
              ELSE TRY_CAST(available_text AS DOUBLE) > 0 END AS available"""
 
 

@@ -10,6 +10,7 @@ from itemcf_db.inputs.check import identifiers, times
 from itemcf_db.inputs.check.bad_rows import Problem
 from itemcf_db.inputs.check.checked import Part
 from itemcf_db.inputs.guess.columns import Wanted
+from itemcf_db.inputs.guess.positions import ENOUGH_TO_JUDGE
 from itemcf_db.inputs.guess.vocabulary import CLOCK, GROUPING_SPACES, column_values, mostly, plain_name
 from itemcf_db.inputs.options import ReadOptions
 from itemcf_db.inputs.staging import NUMBER, Meaning
@@ -54,16 +55,19 @@ def meanings(part: Part, options: ReadOptions) -> dict[str, Meaning]:
 
 
 def values(engine: duckdb.DuckDBPyConnection, rows: str, part: Part, wanted: Wanted, options: ReadOptions) -> str:
-    """SQL for what is written, from the staged columns."""
+    """SQL for the staged columns, and for what is written."""
     value = "number" if "rating" in part.roles else "if(value_text IS NULL, coalesce(number, 1), number)"
     kind = "kind_text" if "kind" in part.roles else literal(wanted.one_kind(part.table.names) or DEFAULT_KIND)
-    return f"{value} AS value, {kind} AS kind, {times.value(engine, rows, options.dates, part.table.label)} AS moment"
+    moment = times.value(engine, rows, options.dates, part.table.label)
+    guests = _number_of_guests(engine, rows) if "basket" in part.roles else "NULL"
+    staged = f"* REPLACE (nullif(user_number, {guests}) AS user_number)"
+    return f"{staged}, {value} AS value, {kind} AS kind, {moment} AS moment"
 
 
 def problems(first: Part, options: ReadOptions) -> list[Problem]:
     has_ratings = "rating" in first.roles
     number = "a rating" if has_ratings else "an amount"
-    are_words = has_ratings and mostly(column_values(first.table.sample, first.roles["rating"]), r"\D+")
+    are_words = has_ratings and mostly(column_values(first.table.sample, first.roles["rating"]), r".*[^-\d.,].*")
     found = [
         *identifiers.problems("user", excuse="basket_text IS NOT NULL"),
         *identifiers.problems("item"),
@@ -78,7 +82,7 @@ def problems(first: Part, options: ReadOptions) -> list[Problem]:
             "value_text IS NOT NULL OR NOT isfinite(value)",
             f"has {number} that is not a finite number",
             SHOWN,
-            "If the rows are events with no rating, pass --no-rating." if are_words else "",
+            "Name the columns with --user, --item and --rating, or pass --no-rating for events." if are_words else "",
         ),
         Problem(f"abs(value) > {MAX_RATING}", f"has {number} beyond the limit of {MAX_RATING:g}", SHOWN),
         times.problem("moment"),
@@ -97,6 +101,14 @@ def shown(first: Part) -> dict[str, str]:
     of_events = {"kind": "kind_text", "amount": SHOWN, "basket": "basket_text"}
     given = {role: value for role, value in of_events.items() if role in first.roles}
     return (given or {"rating": SHOWN}) | {"time": times.SHOWN}
+
+
+def _number_of_guests(engine: duckdb.DuckDBPyConnection, rows: str) -> str:
+    """Some shops give every guest the customer id 0 or -1, which then has many times the rows of any other."""
+    query = f"SELECT user_number, count(*) FROM {rows} WHERE user_number IS NOT NULL GROUP BY 1 ORDER BY 2 DESC"
+    busiest = engine.sql(query).limit(ENOUGH_TO_JUDGE).fetchall()
+    stands_out = len(busiest) == ENOUGH_TO_JUDGE and busiest[0][1] > 5 * busiest[1][1]
+    return str(busiest[0][0]) if stands_out and busiest[0][0] in (0, -1) else "NULL"
 
 
 def _numbers(part: Part, role: str, decimal: str | None) -> Meaning:

@@ -9,10 +9,11 @@ from typing import Any
 import duckdb
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from itemcf_db.errors import ItemCFError
 from itemcf_db.inputs.table import BATCH_ROWS, LIST_SEPARATOR, SAMPLE_ROWS, Batch, Batches, Table
-from itemcf_db.workspace import Workspace
+from itemcf_db.workspace import Workspace, literal
 
 INTEGERS = ("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "UTINYINT", "USMALLINT", "UINTEGER")
 
@@ -54,7 +55,7 @@ def _relation(space: Workspace, source: Any) -> duckdb.DuckDBPyRelation:
     if isinstance(source, Path):
         link = space.folder / uuid.uuid4().hex  # DuckDB would read * and [ in a name as a pattern
         link.symlink_to(source.resolve())
-        return engine.read_parquet(str(link))
+        return engine.read_parquet(str(link)).project(", ".join([*_counting_index(link), "*"]))
     if hasattr(source, "reset_index"):
         source = source.to_frame() if source.ndim == 1 else source
         while source.columns.nlevels > 1:  # as pivot_table leaves them, under the name of the values
@@ -68,6 +69,16 @@ def _relation(space: Workspace, source: Any) -> duckdb.DuckDBPyRelation:
     if isinstance(source, Mapping):
         return engine.from_arrow(pa.table(dict(source)))
     return engine.from_arrow(pa.table(source.collect() if hasattr(source, "collect") else source))
+
+
+def _counting_index(parquet: Path) -> list[str]:
+    """pandas saves an index such as 1, 2, 3 as a note, with no column."""
+    levels = (pq.read_schema(parquet).pandas_metadata or {}).get("index_columns", [])
+    return [
+        f"{int(level['start'])} + {int(level['step'])} * (row_number() OVER () - 1) AS {literal(str(level['name']))}"
+        for level in levels
+        if isinstance(level, dict) and level["name"]
+    ]
 
 
 def _value(column: str, kind: str) -> str:

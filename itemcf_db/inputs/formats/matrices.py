@@ -1,5 +1,6 @@
 """Ratings that come as a matrix: a table with a column for each item, or Matrix Market."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from itemcf_db.errors import ItemCFError
-from itemcf_db.inputs.guess.vocabulary import USER, plain_name
+from itemcf_db.inputs.guess.vocabulary import TOTALS, USER, column_values, plain_name
 from itemcf_db.inputs.table import Batch, Batches, Table
 
 BLANKS = {"", "na", "n/a", "nan", "null"}
@@ -17,23 +18,18 @@ NOTHING, ONE = {"0", "false"}, {"1", "true"}
 
 
 def melted(table: Table) -> Table:
-    """A row for each cell that is filled in. The first column holds the users, and the header names the items."""
-    if not table.names:
-        raise ItemCFError(f"With --wide, the first row of {table.label} must name the items. Pass --header if it does.")
-    if table.typed and 0 not in table.string_columns and plain_name(table.names[0]) not in (*USER, "id"):
-        raise ItemCFError(
-            f"The first column of {table.label}, {table.names[0]!r}, could hold users or ratings. "
-            "Give the users' column, or the index, the name user_id."
-        )
-    items = pa.array(table.names[1:], pa.string())
-    values = set(_spelt_plainly(pa.array([cell for row in table.sample for cell in row[1:]], pa.string())).to_pylist())
+    """A row for each cell that is filled in. One column holds the users, and the header names the items."""
+    users, item_places = _sides(table)
+    items = pa.array([table.describe(at) for at in item_places], pa.string())
+    given = [row[at] for row in table.sample for at in item_places if at < len(row)]
+    values = set(_spelt_plainly(pa.array(given, pa.string())).to_pylist())
     are_events = values <= BLANKS | NOTHING | ONE
     # Where nothing is left blank, 0 stands for nothing.
     blanks = BLANKS | NOTHING if are_events or values.isdisjoint(BLANKS) else BLANKS
 
     def read(_: Sequence[int]) -> Batches:
         for lines, columns, overflow in table.read(range(table.width)):
-            cells = pa.concat_arrays([columns[at].cast(pa.string()) for at in range(1, table.width)])
+            cells = pa.concat_arrays([columns[at].cast(pa.string()) for at in item_places])
             plain = _spelt_plainly(cells)
             if are_events and pc.is_in(plain, pa.array(blanks | ONE)).false_count:
                 raise ItemCFError(
@@ -42,13 +38,34 @@ def melted(table: Table) -> Table:
                 )
             filled = pc.indices_nonzero(pc.invert(pc.is_in(plain, pa.array(blanks)))).to_numpy()
             places, rows = divmod(filled, len(lines))
-            triples = {0: columns[0].take(rows), 1: items.take(places), 2: cells.take(filled)}
+            triples = {0: columns[users].take(rows), 1: items.take(places), 2: cells.take(filled)}
             yield Batch(lines.take(rows), triples, overflow and overflow.take(rows))
 
     names = ["user", "item"] if are_events else ["user", "item", "rating"]
-    return replace(
-        table, names=names, sample=[], width=len(names), read=read, string_columns=table.string_columns & {0}
-    )
+    strings = frozenset([0] if users in table.string_columns else [])
+    return replace(table, names=names, sample=[], width=len(names), read=read, string_columns=strings)
+
+
+def _sides(table: Table) -> tuple[int, list[int]]:
+    """The users' column, and the items'."""
+    if not table.names:
+        raise ItemCFError(f"With --wide, the first row of {table.label} must name the items. Add one if it does not.")
+    named = [at for at, name in enumerate(table.names) if plain_name(name) in USER]
+    users = named[0] if named and (named[0] == table.width - 1 or not any(table.names[: named[0]])) else 0
+    items = [at for at, name in enumerate(table.names) if name and at != users]
+    ids, names = column_values(table.sample, users), [table.names[at] for at in items]
+    is_named = users in (*named, *table.string_columns) or plain_name(table.names[0]) == "id"
+    if not is_named and (table.typed or len(set(ids)) < len(ids)):
+        raise ItemCFError(
+            f"The first column of {table.label}, {table.names[0]!r}, could hold users or ratings. "
+            "Save it with a column of users, or an index, named user_id."
+        )
+    if not names or len(set(names)) < len(names) or re.fullmatch(f"All|{TOTALS}", names[-1]):
+        raise ItemCFError(
+            f"The header of {table.label} must name each item once, and no totals, but it ends {names[-3:]}. "
+            "Save it with one row of header, and without margins."
+        )
+    return users, items
 
 
 def _spelt_plainly(cells: pa.Array) -> pa.Array:

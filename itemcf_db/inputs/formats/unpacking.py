@@ -80,7 +80,7 @@ def _pick(names: list[str], kind: str, label: str) -> str:
             return found[0]
         if found:
             break
-    raise ItemCFError(f"Cannot tell which file in {label} holds the {kind}: {names!s:.300}. Name the file itself.")
+    raise ItemCFError(f"Cannot tell which file in {label} holds the {kind}: {names!s:.300}. Name the file or files.")
 
 
 def _spool(stream: IO[Any], label: str, scratch: Path, packed_size: int | None = None) -> Path:

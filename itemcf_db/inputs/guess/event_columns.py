@@ -1,6 +1,7 @@
 """Whether a table is a log of events, and which of its columns hold their kinds, amounts and baskets."""
 
 import re
+from collections.abc import Container
 
 from itemcf_db.inputs.guess import vocabulary as usual
 from itemcf_db.inputs.guess.vocabulary import mostly
@@ -22,19 +23,23 @@ def by_name(plain: list[str], columns: list[list[str]], left: list[int], open_ro
     kinds = named(usual.KIND)
     kinds += [at for at in named(usual.MAYBE_KIND) if any(re.fullmatch(usual.KIND_WORD, v) for v in columns[at])]
     kinds += [at for at in left if holds_kinds(columns[at]) and not re.search(usual.NEVER_KINDS, plain[at])]
-    # An amount with decimals is money, except under the names that `export` writes.
+    # Under the names that `export` writes, an amount is never money.
     amounts = [
-        at for at in named(usual.AMOUNT) if plain[at] != "amount" or _are_whole(columns[at]) or "happenedat" in plain
+        at for at in named(usual.AMOUNT) if plain[at] != "amount" or "happenedat" in plain or _counts(columns[at])
     ]
+    amounts += [at for at in left if re.search(usual.LIKELY_AMOUNTS, plain[at]) and mostly(columns[at], usual.NUMBER)]
     found = {"kind": kinds, "amount": amounts, "basket": named(usual.BASKET)}
     return {role: places[0] for role, places in found.items() if places and role in open_roles}
 
 
-def is_amount(name: str, values: list[str], *, beside_kinds: bool) -> bool:
-    """For a column that could be the rating, by a name such as `weight`. The `value` of an event is its price."""
-    if beside_kinds:
-        return name == "weight"
-    return name in usual.RATING_OR_AMOUNT and _are_whole(values) and any(float(v) > LARGEST_RATING for v in values)
+def role_of_rating(name: str, values: list[str], beside: Container[str]) -> str | None:
+    """What a column such as `weight` is, beside these columns of events. The `value` of an event is its price."""
+    if "kind" in beside and name in usual.RATING_OR_AMOUNT:
+        return "amount" if name == "weight" and "amount" not in beside else None
+    if "basket" in beside or "amount" in beside:
+        return None if name in usual.RATING_OR_GOODS else "rating"
+    is_large = name in usual.RATING_OR_AMOUNT and _are_whole(values) and any(float(v) > LARGEST_RATING for v in values)
+    return "amount" if is_large else "rating"
 
 
 def are_totals(columns: dict[str, str]) -> bool:
@@ -42,8 +47,15 @@ def are_totals(columns: dict[str, str]) -> bool:
     return columns.keys() == {"user", "item", "amount"} and usual.plain_name(columns["amount"]) in usual.TOTAL
 
 
-def is_judged_by_values(name: str) -> bool:
-    return usual.plain_name(name) in ("amount", *usual.MAYBE_KIND, *usual.RATING_OR_AMOUNT)
+def is_judged_by_values(names: list[str]) -> bool:
+    plain = set(map(usual.plain_name, names))
+    has_rival_items = len(plain & {*usual.ITEM}) > 1 and not plain.isdisjoint(usual.BASKET)
+    return has_rival_items or not plain.isdisjoint(("amount", *usual.MAYBE_KIND, *usual.RATING_OR_AMOUNT))
+
+
+def _counts(values: list[str]) -> bool:
+    """Money has decimals, or is in cents."""
+    return _are_whole(values) and not mostly(values, r"-?\d{3,}.*")
 
 
 def _are_whole(values: list[str]) -> bool:

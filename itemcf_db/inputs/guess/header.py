@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from itemcf_db.errors import ItemCFError
 from itemcf_db.inputs.guess.columns import Wanted
-from itemcf_db.inputs.guess.vocabulary import DATE, NUMBER, column_values, mostly
+from itemcf_db.inputs.guess.vocabulary import DATE, NUMBER, USER, column_values, mostly, plain_name
 
 HEADER_WITHIN = 50  # rows
 
@@ -81,7 +81,7 @@ def _find_start(label: str, rows: list[list[str]], wanted: Wanted) -> tuple[int,
                 "Pass --header or --no-header."
             )
     if any(re.fullmatch(NUMBER, cell) for cell in first):
-        return start, False
+        return start, plain_name(first[0]) in USER  # as above a column for each item
     # Words above numbers, dates or addresses are names, even if they are not names that we know.
     above_values = any(
         not re.search(r"[\d@]", cell) and (mostly(values, f"{NUMBER}|{DATE}") or _are_codes(values))

@@ -3,10 +3,12 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from itemcf_db.errors import ItemCFError
 from itemcf_db.inputs.guess import event_columns
 from itemcf_db.inputs.guess import vocabulary as usual
+from itemcf_db.inputs.guess.positions import ENOUGH_TO_JUDGE
 from itemcf_db.inputs.guess.vocabulary import DATE, EVENT_NAMES, mostly, plain_name
 
 Roles = dict[str, int]
@@ -22,20 +24,19 @@ class Header:
 
     @cached_property
     def plain(self) -> list[str]:
-        return list(map(plain_name, self.names))
+        plain = list(map(plain_name, self.names))
+        return [usual.OF_THE_ORDER.get(name, name) for name in plain] if "lineitemsku" in plain else plain
 
     def with_usual_names(self, given: Roles, known: dict[str, list[str]]) -> Roles:
         roles = dict(given)
         for role in (role for role in self.open_roles if role not in EVENT_NAMES):
-            matches = ([at for at in self._left(roles) if self.plain[at] == name] for name in known[role])
-            found = next(filter(None, matches), [])
-            if len(found) > 1:
-                name = self.names[found[0]]
-                raise ItemCFError(f"{self.label} has two columns named {name!r}. Give --{role} a position.")
-            roles |= {role: found[0]} if found else {}
-        called_name = [at for at in self._left(roles) if self.plain[at] == "name"]
-        if "basket" in self.open_roles and "rating" not in roles and called_name and "lineitemsku" in self.plain:
-            roles["basket"] = called_name[0]  # as Shopify calls an order's number
+            matches = [at for name in known[role] for at in self._left(roles) if self.plain[at] == name]
+            if not matches:
+                continue
+            best = min(matches, key=lambda at: self._is_a_last_resort(role, at))
+            if len({at for at in matches if self.plain[at] == self.plain[best]}) > 1:
+                raise ItemCFError(f"{self.label} has two columns named {self.names[best]!r}. Give --{role} a position.")
+            roles[role] = best
         return roles
 
     def with_events(self, found: Roles, required: tuple[str, ...]) -> Roles:
@@ -43,12 +44,9 @@ class Header:
         roles, left = dict(found), self._left(found)
         of_events = event_columns.by_name(self.plain, self.columns, left, self._unfilled(roles))
         if "rating" in roles and "rating" in self.open_roles:
-            name, values = self.plain[roles["rating"]], self.columns[roles["rating"]]
-            lacks_amount = "amount" in self.open_roles and "amount" not in of_events
-            if lacks_amount and event_columns.is_amount(name, values, beside_kinds="kind" in of_events):
-                roles["amount"] = roles.pop("rating")
-            elif "kind" in of_events and name in usual.RATING_OR_AMOUNT:
-                del roles["rating"]
+            at = roles.pop("rating")
+            role = event_columns.role_of_rating(self.plain[at], self.columns[at], beside=of_events)
+            roles |= {role if role in self._unfilled(roles) else "rating": at} if role else {}
         missing = [role for role in self._unfilled(roles) if role in required]
         unclaimed = [at for at in left if at not in of_events.values() or (missing == ["item"] and len(left) == 1)]
         is_the_last = len(missing) == len(unclaimed) == 1 and roles and "basket" not in of_events
@@ -74,9 +72,17 @@ class Header:
         if opinions and "user" in roles and roles.keys().isdisjoint({"kind", "amount"}):
             raise ItemCFError(
                 f"Cannot tell whether column {opinions[0]!r} of {self.label} holds ratings. If so, pass "
-                f"--rating {opinions[0]!r}. For a log of events, pass --no-rating (rating=False)."
+                f"--rating {opinions[0]!r}. For a log of events, pass --no-rating (rating=False), "
+                "and --amount if it holds quantities."
             )
         return roles
+
+    def _is_a_last_resort(self, role: str, at: int) -> bool:
+        """Empty tags, or an `item_id` that numbers the lines of orders."""
+        values = self.columns[at]
+        if role == "item" and not {*self.plain}.isdisjoint(usual.BASKET) and len(values) >= ENOUGH_TO_JUDGE:
+            return all(map(str.isdecimal, values)) and all(int(low) < int(high) for low, high in pairwise(values))
+        return role in ("tags", "available") and not values
 
     def _left(self, roles: Roles) -> list[int]:
         return [at for at, name in enumerate(self.plain) if name and at not in roles.values()]

@@ -18,7 +18,7 @@ USER = _ids(
     "household shopper",
     "uid",
 )
-USER += ["login", "email"]
+USER += ["login", "email", "customeremail", "billingemail", "emailbilling"]
 ITEM = _ids(
     "item product movie film book artist track song article game stock business video anime recipe course",
     *("sku", "lineitemsku", "variantsku", "isbn", "isbn13", "asin", "ean", "upc", "iid"),
@@ -29,8 +29,9 @@ RATING = [
     *("weight", "value", "prediction"),
 ]
 RATING_OR_AMOUNT = ["weight", "value"]
+RATING_OR_GOODS = ["rate", *RATING_OR_AMOUNT]  # in an order, these describe what was sold
 TOTAL = ["plays", "playcount", "count", "listens", *RATING_OR_AMOUNT]
-AMOUNT = ["plays", "playcount", "count", "listens", "quantity", "qty", "lineitemquantity", "units", "amount"]
+AMOUNT = ["plays", "playcount", "listens", "quantity", "qty", "lineitemquantity", "count", "units", "amount"]
 KIND = [f"{noun}{suffix}" for suffix in ("type", "kind", "name", "") for noun in ("event", "interaction", "action")]
 KIND += ["kind", "behaviortype", "behaviourtype", "behavior", "behaviour"]
 MAYBE_KIND = ["type", "activity"]
@@ -44,25 +45,30 @@ TIME = [
     "created",
 ]
 ITEM_KEY = [*(name for name in ITEM if not name.endswith("name") and name != "stock"), "id", "code"]
-TITLE = ["title", "booktitle", "movietitle", "name", *(n for n in ITEM if n.endswith("name")), "label", "description"]
+TITLE = ["title", "booktitle", "movietitle", "lineitemname", "productname", "itemname", "name"]
+TITLE += [*(name for name in ITEM if name.endswith("name")), "label", "description"]
 TAGS = ["tags", "genres", "categories", "tag", "genre", "category", "class"]
 TAGS += [f"{noun}{name}" for noun in ("product", "item") for name in ("tags", "category", "categoryname", "type")]
 AVAILABLE = ["available", "instock", "active", "stock", "stockquantity", "stockcount", "unitsinstock", "inventory"]
+AVAILABLE += ["availability", "isavailable", "isinstock", "stockstatus", "inventoryquantity", "variantinventoryqty"]
+OF_THE_ORDER = {"name": "order", "tags": "ordertags"}  # what these mean beside Shopify's `Lineitem sku`
 
 NEVER_RATINGS = r"(id|no|number|price|amount|total|cost|year|age|index|unnamed\d*)$"
 NEVER_KINDS = r"status|state"  # an order's status changes, and is no event
 ORDER_STATUS = r"(order|financial|payment)?status|orderstate"
-LIKELY_IDS = r"(id|key|uuid|email|name)$"
+LIKELY_IDS = r"(id|key|uuid|name)$|email|^(customer|client|buyer|user)"
+LIKELY_AMOUNTS = r"^(?!.*(stock|invent|total|ship|cancel|return|refunded)).*(qty|quantit|menge|cantidad)"
 # Enough to know a column of kinds by. The table event_kinds says what each one means.
 KIND_WORD = (
     r"(?i)(add[ _-]?to[ _-]?|(page|item|product)[ _-]?|dis)?"
     r"(view|click|cart|purchase|buy|transaction|like|return|refund|play|watch|listen)(s|e?d)?|pv|fav"
 )
 LIKELY_RATINGS = r"^(?!.*(count|num|avg|average|mean)).*(rating|stars)"
-LIKELY_TIMES = r"^(?!.*(release|signup|birth|join|publi|expir)).*(time|date|at$|on$)"
+LIKELY_TIMES = r"^(?!.*(release|signup|birth|join|publi|expir)).*(time|date|datum|fecha|at$|on$)"
 
 NUMBER = r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?"
 OPINION = rf"(?i){NUMBER}|\d+/\d+|{'|'.join(YES + NO)}"
+TOTALS = "(?i:(grand |sub)?totals?:?|sum)"
 GROUPING_SPACES = " \u00a0\u202f"
 GROUPED_EPOCH = rf"\d{{1,3}}([,.{GROUPING_SPACES}]\d{{3}}){{3,4}}"
 CLOCK = r"\d\d?:\d\d.*"

@@ -191,7 +191,7 @@ CREATE TABLE event_kinds (
 );
 INSERT INTO event_kinds
 SELECT unnest(string_to_array(names, ' ')), weight, uses_up, is_return FROM (VALUES
-    ('purchase purchased purchases buy bought order ordered transaction sale paid conversion', 1, true, false),
+    ('purchase purchased purchases buy bought order ordered transaction sale paid payment conversion', 1, true, false),
     ('order_completed completed_order order_placed placed_order checkout_completed', 1, true, false),
     ('like liked upvote thumbs_up love', 1, true, false),
     ('play played listen listened watch watched read download install stream', 1, true, false),

@@ -1,6 +1,7 @@
 -- name: latest
--- A repeated id keeps its last row, but its commonest title.
-(SELECT DISTINCT ON (item_id) item_id, tags, available, boost,
+-- Of a repeated id: its last row, last tags and commonest title.
+(SELECT DISTINCT ON (item_id) item_id, available, boost,
+        first_value(tags) OVER (PARTITION BY item_id ORDER BY tags = ARRAY[]::text[], place DESC) AS tags,
         first_value(title) OVER (PARTITION BY item_id ORDER BY uses DESC, place DESC) AS title
  FROM (SELECT *, count(title) OVER (PARTITION BY item_id, title) AS uses
        FROM (SELECT parsed.*, row_number() OVER () AS place FROM {source}, LATERAL ({parsed}) parsed) numbered

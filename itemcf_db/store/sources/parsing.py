@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from psycopg import sql
 
 from itemcf_db.ids import DEFAULT_KIND, MAX_ID_BYTES, MAX_KIND_BYTES, MAX_RATING
-from itemcf_db.spellings import NO, PLACEHOLDERS, SPREADSHEET_EPOCH, YES
+from itemcf_db.spellings import IN_STOCK, PLACEHOLDERS, SOLD_OUT, SPREADSHEET_EPOCH
 from itemcf_db.store.schema.shape import Shape
 from itemcf_db.store.sources.query import INTEGERS, NUMBERS, TEXTS, TIMES, Query
 
@@ -174,8 +174,8 @@ class Parser:
     def _available(self) -> str:
         """A number is the stock."""
         text = f"lower({self.text('available')})"
-        return f"""CASE WHEN {text} IS NULL OR {text} IN {YES} THEN true
-                        WHEN {text} IN {NO} THEN false
+        return f"""CASE WHEN {text} IS NULL OR {text} IN {IN_STOCK} THEN true
+                        WHEN {text} IN {SOLD_OUT} THEN false
                         ELSE {self._own("_number_of_text")}({text}) > 0 END"""
 
     def _id_type(self, role: str) -> str:
