@@ -1,6 +1,6 @@
 """What values mean, as files and queries both read them."""
 
-PLACEHOLDERS = ("NULL", "null", "nan", "NaN", "None", "NA", "N/A", "n/a", "guest", "Guest", "anonymous")
+PLACEHOLDERS = ("NULL", "null", "nan", "NaN", "None", "NA", "N/A", "n/a", "guest", "Guest", "anonymous", "(not set)")
 """Words that stand for no id."""
 YES, NO = ("true", "t", "yes", "y", "up", "like"), ("false", "f", "no", "n", "down", "dislike")
 IN_STOCK = (*YES, "in stock", "in_stock", "instock", "available", "preorder", "backorder", "onbackorder")

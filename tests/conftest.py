@@ -24,8 +24,12 @@ def server():
         yield running
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def url(server):
+    """An empty database, since a catalogue that holds hundreds of schemas slows every test."""
+    with psycopg.connect(server.url, dbname="template1", autocommit=True) as connection:
+        connection.execute("DROP DATABASE postgres WITH (FORCE)")
+        connection.execute("CREATE DATABASE postgres")
     return server.url
 
 

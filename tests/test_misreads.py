@@ -37,6 +37,13 @@ def stored(sql):
     [
         (SIX, r"column 3 or column 5 .*--rating.*\n  0, 0, 8, 1, 1", {"rating": 5}, {"time": "column 6"}, 25),
         (FOUR, "column 3 or column 4", {"rating": 4}, {"rating": "column 4"}, 25),
+        (
+            "1,2014-06-12T16:38:19Z,214500705\n2,2014-06-12T16:39:00Z,214500705\n",
+            "column 2 of its 3 may not hold the items.*--item",
+            {"item": 3, "rating": False},
+            {"time": "column 2"},
+            2,
+        ),
         ("user,item\n1,10\n2,10\nNA,10\nguest,11\n", "stands for no user.*--skip-bad", {"skip_bad": True}, {}, 2),
         ("user,oak,elm,ash\n1,1,0,1\n2,0,1,1\n", "--wide", {"wide": True}, {}, 4),
         ("user_id,10,20,30\n1,5,,3\n2,,4,\n", "--wide", {"wide": True}, {"rating": "rating"}, 3),

@@ -127,8 +127,13 @@ def test_the_latest_row_wins(route, sql):
 
 
 def test_a_placeholder_beside_a_basket_is_a_guest(route, sql):
-    route([{"user": user, "item": 1, "order_id": order} for order, user in enumerate(["ann", "NA", "guest", None])])
-    assert sql("SELECT user_id FROM events ORDER BY basket_id") == [("ann",), (None,), (None,), (None,)]
+    route(
+        [
+            {"user": user, "item": 1, "order_id": order}
+            for order, user in enumerate(["ann", "NA", "(not set)", "guest", None])
+        ]
+    )
+    assert sql("SELECT user_id FROM events ORDER BY basket_id") == [("ann",), *[(None,)] * 4]
 
 
 def test_a_date_that_could_be_either_is_not_guessed_at(route, rec):
@@ -141,6 +146,22 @@ def test_a_line_number_is_not_the_item_nor_a_weight_the_rating(route, sql):
     lines = [{"item_id": n, "order_id": n // 2, "customer_id": n % 3, "product_id": 50 + n % 4} for n in range(12)]
     route([line | {"weight": 0.25, "qty_ordered": 2} for line in lines])
     assert sql("SELECT DISTINCT item_id, amount FROM events ORDER BY 1") == [(50, 2), (51, 2), (52, 2), (53, 2)]
+
+
+def test_times_and_kinds_under_other_names(route, sql):
+    kinds = ["star", "like", "dislike", "star"]
+    route(
+        [
+            {"user": 1, "item": n, "feedback": kind, "value": 0, "event_timestamp": 1706704200}
+            for n, kind in enumerate(kinds)
+        ]
+    )
+    assert sql("SELECT kind, happened_at FROM events ORDER BY item_id") == [(kind, NOON) for kind in kinds]
+
+
+def test_columns_that_could_each_be_the_time_are_mentioned(route):
+    loaded = route([{"user": 1, "item": 1, "rating": 5, "date_added": "2024-01-31", "date_read": "2024-02-01"}])
+    assert sum("--time" in notice for notice in loaded.notices) == 2
 
 
 def test_an_unused_status_is_mentioned(route):

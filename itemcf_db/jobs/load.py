@@ -123,9 +123,11 @@ class Loader:
         with self.database.transaction() as session:
             query = Query.describe(session, text)
             # Where the names leave no doubt the types stand in for a sample, so that the query runs only once.
-            is_doubtful = is_judged_by_values(query.names)
-            sample = query.first_rows(session, SAMPLE_ROWS) if is_doubtful else [query.example_row]
-        return query, wanted.assign(label, query.names, len(query.names), sample)
+            is_doubtful = wanted.recognised(query.names) < len(query.names) or any(
+                map(is_judged_by_values, query.names)
+            )
+            sample = query.first_rows(session, SAMPLE_ROWS) if is_doubtful else []
+        return query, wanted.assign(label, query.names, len(query.names), sample or [query.example_row])
 
     def dates_of(self, query: Query, roles: dict[str, int]) -> str | None:
         """How to read the times, where one value alone does not show it."""

@@ -11,7 +11,9 @@ LARGEST_RATING = 100
 
 def holds_kinds(values: list[str]) -> bool:
     """Likes and dislikes alone are ratings."""
-    return mostly(values, usual.KIND_WORD) and not all(re.fullmatch(usual.OPINION, value) for value in values)
+    known = {value for value in values if re.fullmatch(usual.KIND_WORD, value)}
+    are_kinds = mostly(values, usual.KIND_WORD) or len(known) >= max(2, len(set(values)) / 2)
+    return are_kinds and not all(re.fullmatch(usual.OPINION, value) for value in values)
 
 
 def by_name(plain: list[str], columns: list[list[str]], left: list[int], open_roles: list[str]) -> dict[str, int]:
@@ -47,10 +49,8 @@ def are_totals(columns: dict[str, str]) -> bool:
     return columns.keys() == {"user", "item", "amount"} and usual.plain_name(columns["amount"]) in usual.TOTAL
 
 
-def is_judged_by_values(names: list[str]) -> bool:
-    plain = set(map(usual.plain_name, names))
-    has_rival_items = len(plain & {*usual.ITEM}) > 1 and not plain.isdisjoint(usual.BASKET)
-    return has_rival_items or not plain.isdisjoint(("amount", *usual.MAYBE_KIND, *usual.RATING_OR_AMOUNT))
+def is_judged_by_values(name: str) -> bool:
+    return usual.plain_name(name) in ("amount", *usual.MAYBE_KIND, *usual.RATING_OR_AMOUNT)
 
 
 def _counts(values: list[str]) -> bool:

@@ -4,10 +4,11 @@ import re
 
 from itemcf_db.errors import ItemCFError
 from itemcf_db.inputs.guess import event_columns
-from itemcf_db.inputs.guess.vocabulary import DATE, NUMBER, mostly
+from itemcf_db.inputs.guess.vocabulary import DATE, DATE_AND_CLOCK, NUMBER, mostly
 
 MOST_STEPS = 21  # of a scale
 ENOUGH_TO_JUDGE = 10  # rows
+MOST_COLUMNS = 10  # a wider table has no usual order
 
 
 def of_ratings(label: str, given: dict[str, int], open_roles: list[str], columns: list[list[str]]) -> dict[str, int]:
@@ -23,7 +24,10 @@ def of_ratings(label: str, given: dict[str, int], open_roles: list[str], columns
         roles["kind"] = kinds[0]
     for role in ("user", "item"):
         if role in open_roles and left():
-            roles[role] = left()[0]
+            roles[role] = at = left()[0]
+            if len(columns) > MOST_COLUMNS or mostly(columns[at], rf"{DATE_AND_CLOCK}|\d{{4}}-\d\d-\d\d"):
+                cause = f"column {at + 1} of its {len(columns)} may not hold the {role}s"
+                raise _doubt(label, cause, "--user and --item, and --rating or --no-rating", columns)
     if "rating" in open_roles and "kind" not in roles and left():
         roles |= _rating(label, left(), columns)
     if "time" in open_roles:

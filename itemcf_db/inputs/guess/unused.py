@@ -4,16 +4,30 @@ import re
 
 from itemcf_db.inputs.guess.vocabulary import ORDER_STATUS, TITLE, plain_name
 
+# A role that has no column, the names that would matter then, and what to say of them.
+NOTICES = [
+    (
+        "rating",
+        ORDER_STATUS,
+        "Column {!r} is not used, so a cancelled order counts as any other. Leave those out first.",
+    ),
+    ("rating", "ratings?|stars?", "Column {!r} is not used. If it holds the ratings, name it with --rating."),
+    (
+        "time",
+        r".*(time(stamp)?|date)|(timestamp|date).*",
+        "Column {!r} is not used. If it holds the times, name it with --time.",
+    ),
+    ("title", "|".join(TITLE), "If column {!r} holds titles, `itemcf load-items` takes them from the same rows."),
+]
+
 
 def unused_column_notices(names: list[str], roles: dict[str, int]) -> list[str]:
     if roles.keys().isdisjoint({"user", "basket"}):  # a table of items
         return []
-    notices = []
-    for name in (name for at, name in enumerate(names) if at not in roles.values()):
-        if re.fullmatch(ORDER_STATUS, plain_name(name)) and "rating" not in roles:
-            notices.append(
-                f"Column {name!r} is not used, so a cancelled order counts as any other. Leave those out first."
-            )
-        elif plain_name(name) in TITLE:
-            notices.append(f"If column {name!r} holds titles, `itemcf load-items` takes them from the same rows.")
-    return notices
+    unused = [name for at, name in enumerate(names) if at not in roles.values()]
+    return [
+        notice.format(name)
+        for name in unused
+        for role, pattern, notice in NOTICES
+        if role not in roles and re.fullmatch(pattern, plain_name(name))
+    ]

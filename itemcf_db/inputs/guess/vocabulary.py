@@ -33,7 +33,7 @@ RATING_OR_GOODS = ["rate", *RATING_OR_AMOUNT]  # in an order, these describe wha
 TOTAL = ["plays", "playcount", "count", "listens", *RATING_OR_AMOUNT]
 AMOUNT = ["plays", "playcount", "listens", "quantity", "qty", "lineitemquantity", "count", "units", "amount"]
 KIND = [f"{noun}{suffix}" for suffix in ("type", "kind", "name", "") for noun in ("event", "interaction", "action")]
-KIND += ["kind", "behaviortype", "behaviourtype", "behavior", "behaviour"]
+KIND += ["kind", "feedbacktype", "behaviortype", "behaviourtype", "behavior", "behaviour"]
 MAYBE_KIND = ["type", "activity"]
 BASKET = [
     name for name in _ids("basket order invoice transaction cart receipt", "ordernum") if not name.endswith("name")
@@ -64,7 +64,7 @@ KIND_WORD = (
     r"(view|click|cart|purchase|buy|transaction|like|return|refund|play|watch|listen)(s|e?d)?|pv|fav"
 )
 LIKELY_RATINGS = r"^(?!.*(count|num|avg|average|mean)).*(rating|stars)"
-LIKELY_TIMES = r"^(?!.*(release|signup|birth|join|publi|expir)).*(time|date|datum|fecha|at$|on$)"
+LIKELY_TIMES = r"^(?!.*(release|signup|birth|join|publi|expir)).*(time|date|datum|fecha|dt$|at$|on$)"
 
 NUMBER = r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?"
 OPINION = rf"(?i){NUMBER}|\d+/\d+|{'|'.join(YES + NO)}"
@@ -72,8 +72,9 @@ TOTALS = "(?i:(grand |sub)?totals?:?|sum)"
 GROUPING_SPACES = " \u00a0\u202f"
 GROUPED_EPOCH = rf"\d{{1,3}}([,.{GROUPING_SPACES}]\d{{3}}){{3,4}}"
 CLOCK = r"\d\d?:\d\d.*"
+DATE_AND_CLOCK = r".*\d[ T]\d\d:\d\d.*"
 DATE = (
-    rf"\d{{9,19}}(\.\d+)?|{GROUPED_EPOCH}"
+    rf"\d{{9,19}}(\.\d+)?|{GROUPED_EPOCH}|{DATE_AND_CLOCK}"
     r"|\d{1,4}[-/. ](\d{1,2}|[A-Za-z]{3,9})[-/. ]\d{2,4}.*|[A-Za-z]{3,9} \d{1,2},? \d{4}.*"
 )
 

@@ -191,11 +191,11 @@ CREATE TABLE event_kinds (
 );
 INSERT INTO event_kinds
 SELECT unnest(string_to_array(names, ' ')), weight, uses_up, is_return FROM (VALUES
-    ('purchase purchased purchases buy bought order ordered transaction sale paid payment conversion', 1, true, false),
-    ('order_completed completed_order order_placed placed_order checkout_completed', 1, true, false),
-    ('like liked upvote thumbs_up love', 1, true, false),
+    ('purchase purchased purchases buy bought order orders ordered transaction sale paid', 1, true, false),
+    ('payment conversion order_completed completed_order order_placed placed_order checkout_completed', 1, true, false),
+    ('like liked upvote thumbs_up love star', 1, true, false),
     ('play played listen listened watch watched read download install stream', 1, true, false),
-    ('cart add_to_cart added_to_cart add_cart cart_add basket add_to_basket add_to_bag', 0.5, false, false),
+    ('cart carts add_to_cart added_to_cart add_cart cart_add basket add_to_basket add_to_bag', 0.5, false, false),
     ('checkout begin_checkout wishlist add_to_wishlist fav favorite favourite save bookmark share', 0.5, false, false),
     ('view viewed views page_view pv view_item item_view product_view detail_view visit', 0.1, false, false),
     ('product_added product_added_to_wishlist checkout_started product_shared', 0.5, false, false),

@@ -40,7 +40,7 @@ class EventTally:
             with database.session() as session:
                 kinds = counting.describe_kinds(session, self.kinds)
         notices = {
-            "There is no rating column, so each row is an event.": True,
+            "No column was taken for ratings, so each row is an event.": True,
             f"Kinds: {', '.join(self.kinds)}.": not kinds and list(self.kinds) != [DEFAULT_KIND],
             **{_sentence(kind): "kind" in load.columns or kind.name != DEFAULT_KIND for kind in kinds},
             f"Rows with no user: {self.guests:,}. They are kept as guests' baskets, for bought_together.": self.guests,

@@ -6,8 +6,11 @@ WITH tables AS (
     SELECT oid, relname AS name, CASE relkind WHEN 'S' THEN 'sequence' ELSE 'table' END AS kind,
            'TABLE ' || oid::regclass AS target, relowner AS owner, relacl AS acl
     FROM pg_class
-    WHERE oid IN (TABLE tables)
-       OR relkind = 'S' AND oid IN (SELECT objid FROM pg_depend WHERE refobjid IN (TABLE tables) AND deptype = 'i')
+    WHERE oid = ANY (ARRAY(
+        TABLE tables
+        UNION
+        SELECT seqrelid FROM pg_depend JOIN pg_sequence ON seqrelid = objid
+        WHERE refclassid = 'pg_class'::regclass AND refobjid = ANY (ARRAY(TABLE tables)) AND deptype = 'i'))
     UNION ALL
     SELECT oid, proname, CASE WHEN prosecdef THEN 'privileged function' ELSE 'function' END,
            'FUNCTION ' || oid::regprocedure, proowner, coalesce(proacl, acldefault('f', proowner))
