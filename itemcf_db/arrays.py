@@ -339,3 +339,10 @@ def offsets(lengths: Array) -> Array:
 def spans(starts: Array, lengths: Array) -> Array:
     """range(start, start + length) for each start, end to end."""
     return np.asarray(np.repeat(starts - offsets(lengths)[:-1], lengths) + np.arange(lengths.sum()))
+
+
+def stirred(bits: Array) -> Array:
+    """A hash of 64-bit numbers: the last step of SplitMix64 (Steele et al. 2014)."""
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(factor)
+    return np.asarray(bits ^ (bits >> np.uint64(31)))

@@ -91,7 +91,7 @@ class Client:
     @_rechecking
     def recommend(self, user_id: Id | None, n: int = 10, **filters: Unpack[UserFilters]) -> Rows[Recommendation]:
         """None is a guest."""
-        given = {"user_id": None if user_id is None else self._user(user_id)} | self._list_arguments(n, filters)
+        given = {"user_id": self._user_or_guest(user_id)} | self._list_arguments(n, filters)
         return self._ask(self._channel.functions.recommend, given, Recommendation)
 
     @_rechecking
@@ -170,8 +170,9 @@ class Client:
         return self._ask(self._channel.functions.explain_prediction, self._pair(user_id, item_id), Contribution)
 
     @_rechecking
-    def explain_recommendation(self, user_id: Id, item_id: Id) -> Rows[Contribution]:
-        return self._ask(self._channel.functions.explain_recommendation, self._pair(user_id, item_id), Contribution)
+    def explain_recommendation(self, user_id: Id | None, item_id: Id) -> Rows[Contribution]:
+        given = {"user_id": self._user_or_guest(user_id), "item_id": self._item(item_id)}
+        return self._ask(self._channel.functions.explain_recommendation, given, Contribution)
 
     @_rechecking
     def rate(self, user_id: Id, item_id: Id, rating: float = 1, rated_at: datetime | None = None) -> None:
@@ -195,7 +196,7 @@ class Client:
         if user_id is None and basket is None:
             raise ItemCFError("An event needs a user or, for a guest, a basket.")
         row = {
-            "user": None if user_id is None else self._user(user_id),
+            "user": self._user_or_guest(user_id),
             "item": self._item(item_id),
             "what": arguments.kind(kind),
             "value": arguments.number(amount, "amount"),
@@ -246,6 +247,9 @@ class Client:
 
     def _user(self, value: Id) -> Id:
         return to_id(value, self._types.user, "user")
+
+    def _user_or_guest(self, value: Id | None) -> Id | None:
+        return None if value is None else self._user(value)
 
     def _item(self, value: Id) -> Id:
         return to_id(value, self._types.item, "item")

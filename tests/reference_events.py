@@ -23,7 +23,7 @@ def count(events):
     bought, sent_back = sum(amount for amount, _ in taken), sum(amount for _, amount, _ in returned)
     last_taken = max((time for _, time in taken), default=-math.inf)
     if any(time >= last_taken for _, time in disliked) or (
-        sent_back >= bought and any(time >= last_taken for _, _, time in returned)
+        round(sent_back - bought, 9) >= 0 and any(time >= last_taken for _, _, time in returned)
     ):
         against = sum(abs(WEIGHTS[kind]) * amount for kind, amount, _ in returned) + sum(a for a, _ in disliked)
         return -max(against, 1)

@@ -152,6 +152,16 @@ def test_events_are_pythons(itemcf, rec):
         "recommend 2 --basket 2": rec.recommend(2, basket=[2]),
     }.items():
         assert itemcf(f"{line} --json") == list(map(asdict, expected)) != []
+    for line, words in {"1 --basket 2=1": "no ratings", "1 -": "by itself", "--basket 2 --repeats only": "USERS"}.items():
+        assert words in itemcf(f"recommend {line}", status=2)
+
+
+def test_with_text_ids_a_write_takes_a_title_before_it_makes_a_new_item(itemcf, rec, sql):
+    rec.load([("ann", "SKU-1")])
+    rec.load_items([("SKU-1", "Cake stand")])
+    for item in ("'Cake stand'", "SKU-2"):
+        itemcf(f"record bob {item}")
+    assert sql("SELECT item_id FROM events WHERE user_id = 'bob' ORDER BY 1") == [("SKU-1",), ("SKU-2",)]
 
 
 def test_items_go_by_their_titles_and_unknown_ones_are_named(itemcf, live):

@@ -53,6 +53,7 @@ def test_more_counts_for_more_with_diminishing_returns(shop):
         [("return", 1)],
         [("dislike", 1)],
         [("view", 5), ("purchase", 2), ("Refund", 2), ("view", 1)],
+        [("purchase", 1.1), ("purchase", 2.2), ("purchase", -3.3)],
         [("play", 100), ("thumbs down", 1)],
     ],
 )

@@ -50,6 +50,23 @@ def test_a_list_is_its_whole_ranking_boosted_filtered_and_cut(shop, sql, name):
     assert ids(LISTS[name](shop, 2)) == [last, first]
 
 
+@pytest.mark.parametrize("trend_weight", [0, 1])
+def test_a_boost_of_0_puts_an_item_behind_the_fill(shop, sql, trend_weight):
+    sql("UPDATE model SET trend_weight = %s", trend_weight)
+    for list_of in (lambda n: shop.recommend_for([1], n), lambda n: shop.bought_together([1], n)):
+        sql("UPDATE items SET boost = 1")
+        first = list_of(1)[0].item_id
+        sql("UPDATE items SET boost = 0 WHERE item_id = %s", first)
+        whole = ids(list_of(1000))
+        assert whole[-1] == first and all(ids(list_of(n)) == whole[:n] for n in range(len(whole)))
+
+
+def test_a_guests_list_is_explained(shop):
+    (best,) = shop.recommend(None, 1)
+    parts = shop.explain_recommendation(None, best.item_id)
+    assert [(part.kind, part.contribution) for part in parts] == [("trend", best.score)]
+
+
 def test_a_boost_is_explained(shop, sql):
     before = {row.item_id: row.score for row in shop.recommend(3, 100)}
     sql("UPDATE items SET boost = 1 + item_id % 3")

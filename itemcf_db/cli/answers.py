@@ -76,9 +76,15 @@ def recommend(
         raise click.UsageError("Give USERS, --basket or both; or else --all with --table or --output.")
     if in_order and (users or not basket):
         raise click.UsageError("--in-order goes with --basket alone. A user's ratings have their own times.")
-    if users and basket:
-        filters["basket"] = basket
-    filters = naming.in_filters(recommender, filters)
+    if "repeats" in filters and not (users or everyone):
+        raise click.UsageError("--repeats is about what a user has had, so it needs USERS.")
+    if "-" in users and (len(users) > 1 or is_written):
+        raise click.UsageError("Ask for a guest's list (-) by itself, with no --table or --output.")
+    filters, held = naming.in_filters(recommender, filters), _basket(recommender, basket)
+    if users and any(rating is not None for rating in held.values()):
+        raise click.UsageError("Beside a user, a --basket takes no ratings. `itemcf rate` stores one.")
+    if users and held:
+        filters["basket"] = list(held)
 
     if everyone or is_written:
         target = target if target["table"] or target["output"] else target | {"output": "-"}
@@ -86,7 +92,7 @@ def recommend(
         if target["output"] != "-":
             out.record({"rows": rows}, f"Wrote {rows:,} rows to {target['table'] or target['output']}.")
     elif not users:
-        found = recommender.recommend_for(_basket(recommender, basket), n, in_order=in_order, **filters)
+        found = recommender.recommend_for(held, n, in_order=in_order, **filters)
         out.rows(found, columns=_columns(Recommendation))
     elif len(users) == 1:
         out.rows(
@@ -169,8 +175,11 @@ def clusters(recommender: Recommender, out: Output) -> None:
 @click.option("--recommendation", is_flag=True, help="Explain the item's score in a list, not the predicted rating.")
 def explain(recommender: Recommender, out: Output, user: str, item: str, recommendation: bool) -> None:
     """Show what adds up to USER's prediction or score for ITEM."""
-    method = recommender.explain_recommendation if recommendation else recommender.explain_prediction
-    parts = method(user, naming.item_or_new(recommender, item))
+    item_id = naming.item_or_new(recommender, item)
+    if recommendation:
+        parts = recommender.explain_recommendation(None if user == "-" else user, item_id)
+    else:
+        parts = recommender.explain_prediction(user, item_id)
     out.rows(parts, columns=_columns(Contribution))
     if out.format == "table":
         out.say(f"Total: {sum(part.contribution for part in parts):.4f}")

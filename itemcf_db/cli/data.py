@@ -155,7 +155,8 @@ def rate(recommender: Recommender, out: Output, user: str, item: str, rating: fl
 def record(recommender: Recommender, out: Output, user: str, item: str, **event: Any) -> None:
     """Add one event. For a guest, give - as USER, and a --basket."""
     recommender.record(None if user == "-" else user, naming.item_to_write(recommender, item), **event)
-    out.record({"kind": event["kind"], "amount": event["amount"]}, f"Recorded a {event['kind']} of item {item}.")
+    what = "return" if event["amount"] < 0 else event["kind"]
+    out.record({"kind": event["kind"], "amount": event["amount"]}, f"Recorded a {what} of item {item}.")
 
 
 @command()

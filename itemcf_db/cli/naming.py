@@ -39,13 +39,17 @@ def item_or_new(recommender: Recommender, given: str) -> Id:
 
 
 def item_to_write(recommender: Recommender, given: str) -> Id:
-    """What could be an id is one. Anything else must be a whole title, and just one item's."""
-    if _could_be_an_id(recommender, given):
+    """An id, known or new, or the whole title of just one item. A number is always an id."""
+    matches, could_be_an_id = recommender.find_items(given, 2), _could_be_an_id(recommender, given)
+    if matches and _is_its_id(given, matches[0]):
         return given
-    found = [row for row in recommender.find_items(given, 2) if _is_its_title(given, row)]
+    found = [row for row in matches if _is_its_title(given, row) and not (could_be_an_id and given.isdecimal())]
+    if could_be_an_id and not found:
+        log.info("Item %r is new.", given)
+        return given
     if len(found) != 1:
         raise ItemCFError(
-            f"The item {given!r} does not fit this schema's ids, and is not the whole title of just one item. "
+            f"The item {given!r} is no id in this schema, and is not the whole title of just one item. "
             "`itemcf find-items WORD` gives ids."
         )
     log.info("Taking %r for %s (item %s).", given, found[0].title, found[0].item_id)
@@ -54,7 +58,7 @@ def item_to_write(recommender: Recommender, given: str) -> Id:
 
 def in_filters(recommender: Recommender, filters: dict[str, Any]) -> dict[str, Any]:
     check_tags(recommender, [*filters.get("tags", ()), *filters.get("exclude_tags", ())])
-    lists = (name for name in ("include", "exclude", "basket") if name in filters)
+    lists = (name for name in ("include", "exclude") if name in filters)
     return filters | {name: [item_or_new(recommender, given) for given in filters[name]] for name in lists}
 
 

@@ -31,8 +31,8 @@ BEGIN
          {schema}._if_allowed(sums.id, filters), {schema}._boost(sums.id, filters)
     ORDER BY 2 DESC, sums.id LIMIT filters.depth;
     picks := {schema}._take(candidates, filters);
-    IF fill IS NOT FALSE AND cardinality(picks) < n THEN
-        model.trend_weight := 0;
+    model.trend_weight := 0;
+    IF fill IS NOT FALSE AND {schema}._needs_fill(model, picks, filters) THEN
         picks := {schema}._fill(model, picks, ARRAY[]::{schema}.item_key[], filters);
     END IF;
     RETURN QUERY SELECT * FROM unnest(picks);

@@ -1,6 +1,6 @@
 CREATE OR REPLACE FUNCTION {schema}.explain_recommendation(user_id {schema}.user_key, item_id {schema}.item_key)
 RETURNS SETOF {schema}.contribution
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE COST 50000 ROWS 20
+LANGUAGE plpgsql STABLE PARALLEL SAFE COST 50000 ROWS 20
 SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan
 SET enable_seqscan = off

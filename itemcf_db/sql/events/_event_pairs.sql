@@ -6,7 +6,8 @@ RETURNS TABLE (user_id {schema}.user_key, item_id {schema}.item_key, rating floa
 LANGUAGE sql STABLE PARALLEL SAFE
 AS $$
     SELECT user_id, item_id,
-           CASE WHEN disliked_at >= taken_at OR returned_at >= taken_at AND returned >= taken THEN -least(against, 1e15)
+           CASE WHEN disliked_at >= taken_at OR returned_at >= taken_at AND returned >= taken * (1 - 1e-9)  -- 1.1 + 2.2 > 3.3
+                THEN -least(against, 1e15)
                 WHEN returned > 0 AND taken > 0
                 THEN least(looked + greatest(strength * (1 - returned / taken), one_taken), 1e15)
                 ELSE least(looked + strength, 1e15) END AS rating,

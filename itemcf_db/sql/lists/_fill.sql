@@ -14,7 +14,8 @@ BEGIN
     FOREACH among_shunned IN ARRAY ARRAY[false, true] LOOP
         popular := {schema}._popular(model, filters, shunned, among_shunned);
         OPEN merged NO SCROLL FOR
-        SELECT item_id, score, source FROM unnest(picks || popular) WITH ORDINALITY ORDER BY score DESC, ordinality;
+        SELECT item_id, score, source FROM unnest(picks || popular) WITH ORDINALITY
+        ORDER BY score DESC, score = 0 AND source <> 'popular', ordinality;  -- such a pick has a boost of 0
         picks := {schema}._take(merged, filters);
         EXIT WHEN cardinality(picks) = filters.n OR cardinality(shunned) = 0;
     END LOOP;

@@ -4,8 +4,10 @@ RETURNS boolean
 LANGUAGE plpgsql STABLE PARALLEL SAFE
 AS $$
 BEGIN
-    IF cardinality(picks) < filters.n OR model.trend_weight = 0 THEN
-        RETURN cardinality(picks) < filters.n;
+    IF cardinality(picks) < filters.n OR (picks[filters.n]).score = 0 THEN  -- as with a boost of 0
+        RETURN true;
+    ELSIF model.trend_weight = 0 THEN
+        RETURN false;
     END IF;
     RETURN filters.is_boosted
         OR (picks[filters.n]).score < {schema}._trend_score(model, (SELECT max(s.trend) FROM {schema}.item_stats s));

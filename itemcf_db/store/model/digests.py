@@ -6,7 +6,7 @@ from hashlib import blake2b
 import numpy as np
 import pyarrow as pa
 
-from itemcf_db.arrays import Array, Pairs
+from itemcf_db.arrays import Array, Pairs, stirred
 from itemcf_db.store.connection import binary
 
 NONE = 0
@@ -31,12 +31,5 @@ def of_rows(columns: list[Array]) -> Array:
 
 def _mixed(bits: Array, columns: Iterable[Array]) -> Array:
     for column in columns:
-        bits = _stirred(bits + column.view(f"u{column.itemsize}"))
+        bits = stirred(bits + column.view(f"u{column.itemsize}"))
     return bits
-
-
-def _stirred(bits: Array) -> Array:
-    """The last step of SplitMix64 (Steele et al. 2014)."""
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(factor)
-    return np.asarray(bits ^ (bits >> np.uint64(31)))
