@@ -152,7 +152,11 @@ def test_events_are_pythons(itemcf, rec):
         "recommend 2 --basket 2": rec.recommend(2, basket=[2]),
     }.items():
         assert itemcf(f"{line} --json") == list(map(asdict, expected)) != []
-    for line, words in {"1 --basket 2=1": "no ratings", "1 -": "by itself", "--basket 2 --repeats only": "USERS"}.items():
+    for line, words in {
+        "1 --basket 2=1": "no ratings",
+        "1 -": "by itself",
+        "--basket 2 --repeats only": "USERS",
+    }.items():
         assert words in itemcf(f"recommend {line}", status=2)
 
 

@@ -40,7 +40,7 @@ LIFT_ALLOWANCE = 0.05
 ENOUGH_TO_CHOOSE = 300  # cases
 CONVINCING = 1.5  # standard errors, with fewer cases
 MOSTLY_RIGHT = 0.5  # nDCG
-TOLERATED_LOSS = 0.01  # the aim is to lose under 3%, and a rehearsal only estimates it
+TOLERATED_LOSS = 0.02  # the aim is to lose under 3%, and a rehearsal only estimates it
 CONTENT_WEIGHTS = (0.1, 0.3, 0.6, 1.0)  # never 0, or a new item would never be shown
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from itemcf_db.arrays import NO_TIME, Array, Ratings
+from itemcf_db.model import lots
 from itemcf_db.model.sums import per_user
 
 HIDDEN_SHARE = 0.05
@@ -32,25 +33,27 @@ class Rehearsal(NamedTuple):
 
 def rehearse(ratings: Ratings, liking: Array, *, cut: int, seed: int) -> Rehearsal:
     """`cut` is the last time that the training ratings may have."""
-    random = np.random.default_rng(seed)
     liked = replace(ratings, values=liking)
     is_past, is_wanted = ratings.times <= cut, liking >= WELL_LIKED
     past_likes = per_user(np.add, ratings, is_past & (liking > 0))
 
-    returned = _sample(random, (past_likes > 0) & (per_user(np.add, ratings, ~is_past & is_wanted) > 0))
+    returned = _sample(
+        lots.draw(ratings, seed, "comeback"), (past_likes > 0) & (per_user(np.add, ratings, ~is_past & is_wanted) > 0)
+    )
     theirs, places = liked.of_users(returned)
     comebacks = Cases(theirs.where(is_past[places]), theirs.where(~is_past[places] & is_wanted[places]))
 
     has_steps = (past_likes > 1) & (per_user(np.add, ratings, is_past & (ratings.times != NO_TIME)) > 0)
+    step_lots = lots.draw(ratings, seed, "last step")
     # Where there are few users, some must keep their last step for the others' to be learnt from.
-    stepping = _sample(random, has_steps & (random.random(len(has_steps)) < has_steps.sum() / FEW_USERS + 0.5))
+    stepping = _sample(step_lots, has_steps & lots.are_among(step_lots, has_steps.sum() / FEW_USERS + 0.5))
     theirs, places = liked.of_users(stepping)
-    is_last = _latest(theirs, is_past[places], random) & is_wanted[places]
+    is_last = _latest(theirs, is_past[places], lots.for_each_rating(theirs, step_lots[stepping])) & is_wanted[places]
     last_steps = Cases(theirs.where(is_past[places] & ~is_last), theirs.where(is_last))
 
     is_trained = is_past.copy()
     is_trained[places[is_last]] = False
-    trainers = random.random(len(ratings.lengths)) < MOST_TRAINING / len(is_past)
+    trainers = lots.are_among(lots.draw(ratings, seed, "training"), MOST_TRAINING / len(is_past))
     training = ratings.where(is_trained & np.repeat(trainers, ratings.lengths))
     return Rehearsal(training, comebacks, last_steps)
 
@@ -62,7 +65,7 @@ def reorderers(ratings: Ratings, purchases: Ratings, *, cut: int, seed: int) -> 
     """
     is_past = purchases.times <= cut
     has_both = (per_user(np.add, purchases, is_past) > 0) & (per_user(np.add, purchases, ~is_past) > 0)
-    users = _sample(np.random.default_rng(seed), has_both)
+    users = _sample(lots.draw(ratings, seed, "reorder"), has_both)
     histories, (theirs, _) = ratings.of_users(users)[0], purchases.of_users(users)
     later = theirs.where(theirs.times > cut)
     is_first = np.zeros(len(later.items), np.bool_)
@@ -70,13 +73,14 @@ def reorderers(ratings: Ratings, purchases: Ratings, *, cut: int, seed: int) -> 
     return Cases(histories.where(histories.times <= cut), later.where(is_first)), theirs.where(theirs.times <= cut)
 
 
-def _sample(random: np.random.Generator, eligible: Array) -> Array:
-    return np.sort(random.permutation(np.flatnonzero(eligible))[:MOST_CASES])
+def _sample(drawn: Array, eligible: Array) -> Array:
+    users = np.flatnonzero(eligible)
+    return np.sort(users[np.argsort(drawn[users])[:MOST_CASES]])
 
 
-def _latest(ratings: Ratings, eligible: Array, random: np.random.Generator) -> Array:
+def _latest(ratings: Ratings, eligible: Array, drawn: Array) -> Array:
     """Marks each user's latest eligible rating. Lots decide among equal times."""
-    order = np.lexsort((random.random(len(eligible)), ratings.times, eligible, ratings.users))
+    order = np.lexsort((drawn, ratings.times, eligible, ratings.users))
     marked = np.zeros(len(eligible), np.bool_)
     marked[order[ratings.starts[1:] - 1]] = True
     return marked

@@ -8,9 +8,10 @@ from reference import Reference
 from support import as_ratings, taste_ratings
 from threadpoolctl import threadpool_limits
 
-from itemcf_db.arrays import SIMILARITIES, WEIGHTS, Orders, no_times
+from itemcf_db.arrays import SIMILARITIES, WEIGHTS, Orders, Ratings, no_times
 from itemcf_db.model.executor import open_executor
 from itemcf_db.model.fit import fit
+from itemcf_db.model.rehearsal import rehearse
 from itemcf_db.model.stages import Tools
 from itemcf_db.model.update import ChangedPairs, Changes, StoredModel, update
 from itemcf_db.settings import Settings
@@ -78,3 +79,14 @@ def test_a_patch_holds_the_changed_items_new_pairs_and_leaves_the_model_alone():
     assert found == pytest.approx(reference_for(rows, settings).weights_into(3), abs=1e-6)
     assert (patch.items.ratings - model.items.ratings).nonzero()[0].tolist() == [3, 4]
     np.testing.assert_equal(asdict(model), before)
+
+
+def test_one_user_less_leaves_the_others_rehearsal_as_it_was():
+    def last_steps(times):
+        users, items = np.divmod(np.arange(8 * len(times)), 8)
+        ratings = Ratings.from_triples(users, items, np.ones(len(users)), 8, times=times[users])
+        return rehearse(ratings, ratings.values, cut=400, seed=0).last_steps.targets.items.tolist()
+
+    of_everybody = last_steps(np.arange(400))
+    assert len(set(of_everybody)) == 8 and last_steps(np.arange(1, 400)) == of_everybody[1:]
+    assert len(set(last_steps(np.zeros(400, np.int64)))) == 8
