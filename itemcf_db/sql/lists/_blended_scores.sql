@@ -9,7 +9,7 @@ AS $$
     WITH ranked AS MATERIALIZED (
         SELECT one.id, one.boost * whole.score AS score, one.personal, one.content, one.reach,
                row_number() OVER (ORDER BY one.reach DESC ROWS UNBOUNDED PRECEDING) AS place
-        FROM (SELECT sums.*, boost, boost * sums.ceiling AS reach
+        FROM (SELECT boost * sums.ceiling AS reach, boost, sums.id, sums.personal, sums.content  -- a key sorts faster in front
               FROM {schema}._ceilings(model, profile) sums, {schema}._boost(sums.id, filters)
               ORDER BY reach DESC OFFSET 0) one,
              {schema}._if_allowed(one.id, filters), {schema}._whole_score(model, one.id, one.personal) whole

@@ -7,7 +7,8 @@ SELECT pg_typeof(NULL::{schema}.item_key)::oid;
 -- name: match_clusters
 DELETE FROM {schema}.item_clusters c
 WHERE cluster_id IS DISTINCT FROM (SELECT in_cluster FROM {schema}.item_stats s WHERE s.item_id = c.item_id);
-INSERT INTO {schema}.item_clusters SELECT item_id, in_cluster FROM {schema}.item_stats EXCEPT TABLE {schema}.item_clusters;
+INSERT INTO {schema}.item_clusters
+SELECT item_id, in_cluster FROM {schema}.item_stats EXCEPT TABLE {schema}.item_clusters ORDER BY 1;
 
 -- name: size_clusters
 DELETE FROM {schema}.cluster_sizes;
