@@ -112,6 +112,11 @@ def test_a_saved_pivot_table(rec, stored, tmp_path, save):
     assert stored() == [(3, "elm", 2.5), (7, "oak", 4)]
 
 
+def test_an_item_that_is_named_like_a_user_stays_an_item(rec, stored):
+    rec.load(pd.DataFrame({"id": [7], "chat": [2], "email": [4]}), wide=True)
+    assert stored() == [(7, "chat", 2), (7, "email", 4)]
+
+
 def test_an_index_that_parquet_holds_only_as_a_note(rec, sql, tmp_path):
     films = pd.DataFrame({"id": [862, 8844], "title": ["A", "B"]}, index=pd.RangeIndex(1, 3, name="movieId"))
     films.to_parquet(tmp_path / "films")
@@ -238,6 +243,11 @@ def test_a_real_lowest_step_stays_a_rating(rec, values):
 def test_minus_one_far_below_two_values_means_seen(rec):
     rec.load([(user, item, (8, 9, 8, -1)[(user + item) % 4]) for user, item, _ in taste_ratings()])
     assert rec.build().settings["unrated"] == -1 and 8 <= rec.predict(3, 2).rating <= 9
+
+
+def test_minus_one_below_a_scale_of_even_numbers_means_seen(rec):
+    rec.load([(user, item, (2, 4, 6, 8, 10, -1)[(user + item) % 6]) for user, item, _ in taste_ratings()])
+    assert rec.build().settings["unrated"] == -1
 
 
 def test_a_few_zeros_are_no_sign_that_zero_means_seen(rec):

@@ -45,7 +45,7 @@ def item_to_write(recommender: Recommender, given: str) -> Id:
         return given
     found = [row for row in matches if _is_its_title(given, row) and not (could_be_an_id and given.isdecimal())]
     if could_be_an_id and not found:
-        log.info("Item %r is new.", given)
+        log.info("Item %r is unknown so far.", given)
         return given
     if len(found) != 1:
         raise ItemCFError(

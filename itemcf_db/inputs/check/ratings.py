@@ -60,8 +60,8 @@ def values(engine: duckdb.DuckDBPyConnection, rows: str, part: Part, wanted: Wan
     kind = "kind_text" if "kind" in part.roles else literal(wanted.one_kind(part.table.names) or DEFAULT_KIND)
     moment = times.value(engine, rows, options.dates, part.table.label)
     guests = _number_of_guests(engine, rows) if "basket" in part.roles else "NULL"
-    staged = f"* REPLACE (nullif(user_number, {guests}) AS user_number)"
-    return f"{staged}, {value} AS value, {kind} AS kind, {moment} AS moment"
+    users = ", ".join(f"if(user_number = {guests}, NULL, {name}) AS {name}" for name in ("user_number", "user_text"))
+    return f"* REPLACE ({users}), {value} AS value, {kind} AS kind, {moment} AS moment"
 
 
 def problems(first: Part, options: ReadOptions) -> list[Problem]:

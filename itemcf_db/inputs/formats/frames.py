@@ -73,11 +73,17 @@ def _relation(space: Workspace, source: Any) -> duckdb.DuckDBPyRelation:
 
 def _counting_index(parquet: Path) -> list[str]:
     """pandas saves an index such as 1, 2, 3 as a note, with no column."""
-    levels = (pq.read_schema(parquet).pandas_metadata or {}).get("index_columns", [])
-    return [
-        f"{int(level['start'])} + {int(level['step'])} * (row_number() OVER () - 1) AS {literal(str(level['name']))}"
+    file = pq.read_metadata(parquet)
+    levels = (file.schema.to_arrow_schema().pandas_metadata or {}).get("index_columns", [])
+    ranges = {
+        level["name"]: range(level["start"], level["stop"], level["step"])
         for level in levels
-        if isinstance(level, dict) and level["name"]
+        if isinstance(level, dict)
+    }
+    return [
+        f"{index.start} + {index.step} * (row_number() OVER () - 1) AS {literal(str(name))}"
+        for name, index in ranges.items()
+        if name and len(index) == file.num_rows
     ]
 
 

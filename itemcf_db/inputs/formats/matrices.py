@@ -19,8 +19,8 @@ NOTHING, ONE = {"0", "false"}, {"1", "true"}
 
 def melted(table: Table) -> Table:
     """A row for each cell that is filled in. One column holds the users, and the header names the items."""
-    users, item_places = _sides(table)
-    items = pa.array([table.describe(at) for at in item_places], pa.string())
+    users, named_items = _sides(table)
+    items, item_places = pa.array(named_items.values(), pa.string()), list(named_items)
     given = [row[at] for row in table.sample for at in item_places if at < len(row)]
     values = set(_spelt_plainly(pa.array(given, pa.string())).to_pylist())
     are_events = values <= BLANKS | NOTHING | ONE
@@ -46,15 +46,19 @@ def melted(table: Table) -> Table:
     return replace(table, names=names, sample=[], width=len(names), read=read, string_columns=strings)
 
 
-def _sides(table: Table) -> tuple[int, list[int]]:
-    """The users' column, and the items'."""
+def _sides(table: Table) -> tuple[int, dict[int, str]]:
+    """The users' column, and each item's."""
     if not table.names:
         raise ItemCFError(f"With --wide, the first row of {table.label} must name the items. Add one if it does not.")
-    named = [at for at, name in enumerate(table.names) if plain_name(name) in USER]
-    users = named[0] if named and (named[0] == table.width - 1 or not any(table.names[: named[0]])) else 0
-    items = [at for at, name in enumerate(table.names) if name and at != users]
+    plain = list(map(plain_name, table.names))
+    # They may come after row numbers, and in Parquet a frame's index comes last.
+    elsewhere = [
+        at for at in range(1, len(plain)) if (at == 1 and not plain[0]) or (table.typed and plain[0] not in USER)
+    ]
+    users = next((at for at in elsewhere if plain[at] in USER and re.fullmatch("user|.*id", plain[at])), 0)
+    items = [at for at in range(len(plain)) if at != users and (at or plain[0])]
     ids, names = column_values(table.sample, users), [table.names[at] for at in items]
-    is_named = users in (*named, *table.string_columns) or plain_name(table.names[0]) == "id"
+    is_named = users in table.string_columns or plain[users] in (*USER, "id")
     if not is_named and (table.typed or len(set(ids)) < len(ids)):
         raise ItemCFError(
             f"The first column of {table.label}, {table.names[0]!r}, could hold users or ratings. "
@@ -65,7 +69,7 @@ def _sides(table: Table) -> tuple[int, list[int]]:
             f"The header of {table.label} must name each item once, and no totals, but it ends {names[-3:]}. "
             "Save it with one row of header, and without margins."
         )
-    return users, items
+    return users, dict(zip(items, names, strict=True))
 
 
 def _spelt_plainly(cells: pa.Array) -> pa.Array:

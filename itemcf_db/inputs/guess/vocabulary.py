@@ -57,7 +57,9 @@ NEVER_RATINGS = r"(id|no|number|price|amount|total|cost|year|age|index|unnamed\d
 NEVER_KINDS = r"status|state"  # an order's status changes, and is no event
 ORDER_STATUS = r"(order|financial|payment)?status|orderstate"
 LIKELY_IDS = r"(id|key|uuid|name)$|email|^(customer|client|buyer|user)"
-LIKELY_AMOUNTS = r"^(?!.*(stock|invent|total|ship|cancel|return|refunded)).*(qty|quantit|menge|cantidad)"
+LIKELY_AMOUNTS = (
+    r"^(?!.*(stock|invent|avail|hand|min|max|total|ship|cancel|return|refunded)).*(qty|quantit|menge|cantidad)"
+)
 # Enough to know a column of kinds by. The table event_kinds says what each one means.
 KIND_WORD = (
     r"(?i)(add[ _-]?to[ _-]?|(page|item|product)[ _-]?|dis)?"
