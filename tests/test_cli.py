@@ -160,12 +160,12 @@ def test_events_are_pythons(itemcf, rec):
         assert words in itemcf(f"recommend {line}", status=2)
 
 
-def test_with_text_ids_a_write_takes_a_title_before_it_makes_a_new_item(itemcf, rec, sql):
+def test_with_text_ids_a_title_does_not_become_a_new_item(itemcf, rec, sql):
     rec.load([("ann", "SKU-1")])
     rec.load_items([("SKU-1", "Cake stand")])
-    for item in ("'Cake stand'", "SKU-2"):
-        itemcf(f"record bob {item}")
-    assert sql("SELECT item_id FROM events WHERE user_id = 'bob' ORDER BY 1") == [("SKU-1",), ("SKU-2",)]
+    assert "title of item SKU-1" in itemcf("record bob 'Cake stand'", status=1)
+    itemcf("record bob cake")
+    assert sql("SELECT item_id FROM events WHERE user_id = 'bob'") == [("cake",)]
 
 
 def test_items_go_by_their_titles_and_unknown_ones_are_named(itemcf, live):

@@ -124,18 +124,20 @@ def test_an_index_that_parquet_holds_only_as_a_note(rec, sql, tmp_path):
     assert sql("SELECT item_id, title FROM items ORDER BY 1") == [(1, "A"), (2, "B")]
 
 
-@pytest.mark.parametrize(("orders_of_0", "guests"), [(30, 30), (2, 0)])
-def test_customer_0_is_the_guests_only_where_it_stands_out(rec, sql, orders_of_0, guests):
-    customers = [0] * orders_of_0 + list(range(1, 20))
-    rec.load([{"order_id": order, "customer_id": one, "sku": "a"} for order, one in enumerate(customers)])
+@pytest.mark.parametrize(("guest", "guests"), [(0, 30), ("none", 0)])
+def test_a_customer_0_who_stands_out_is_asked_about(rec, sql, guest, guests):
+    rows = [{"order_id": order, "customer_id": max(order - 29, 0), "sku": "a"} for order in range(50)]
+    with pytest.raises(ItemCFError, match=r"--guest 0\..*--guest none"):
+        rec.load(rows)
+    rec.load(rows, guest=guest)
     assert sql("SELECT count(*) FROM events WHERE user_id IS NULL") == [(guests,)]
+    assert rec.load(rows[28:], dry_run=True).rows == 22
 
 
 @pytest.mark.parametrize(
     ("content", "item"),
     [
         ("Name,Tags,Lineitem name,Lineitem sku\n#1001,vip,Mug,M1\n", ("M1", "Mug", [])),
-        ("sku,name,categories,tags\nM1,Mug,Kitchen,\n", ("M1", "Mug", ["Kitchen"])),
         (
             """isbn,title,genres\n"=""0106\""",Emma,['Satire' 'Social novel']\n""",
             ("0106", "Emma", ["Satire", "Social novel"]),

@@ -142,8 +142,13 @@ def test_a_date_that_could_be_either_is_not_guessed_at(route, rec):
     assert rec.status().ratings == 0
 
 
-def test_a_line_number_is_not_the_item_nor_a_weight_the_rating(route, sql):
-    lines = [{"item_id": n, "order_id": n // 2, "customer_id": n % 3, "product_id": 50 + n % 4} for n in range(12)]
+def test_an_item_id_that_may_number_the_lines_is_asked_about(route):
+    with pytest.raises(ItemCFError, match="--item 'sku'"):
+        route([{"item_id": n, "order_id": n // 2, "customer_id": n % 3, "sku": n % 4} for n in range(12)])
+
+
+def test_the_weight_of_goods_is_no_rating(route, sql):
+    lines = [{"order_id": n // 2, "customer_id": n % 3, "product_id": 50 + n % 4} for n in range(12)]
     route([line | {"weight": 0.25, "qty_ordered": 2} for line in lines])
     assert sql("SELECT DISTINCT item_id, amount FROM events ORDER BY 1") == [(50, 2), (51, 2), (52, 2), (53, 2)]
 
@@ -152,7 +157,7 @@ def test_times_and_kinds_under_other_names(route, sql):
     kinds = ["star", "like", "dislike", "star"]
     route(
         [
-            {"user": 1, "item": n, "feedback": kind, "value": 0, "event_timestamp": 1706704200}
+            {"user": 1, "item": n, "feedback_type": kind, "value": 0, "event_timestamp": 1706704200}
             for n, kind in enumerate(kinds)
         ]
     )

@@ -85,6 +85,7 @@ def init(recommender: Recommender, out: Output, **flags: Any) -> None:
 @click.option("--query", metavar="SQL", help="Load the rows of a query on the same database instead.")
 @click.option("--wide", is_flag=True, help="A row for each user, and a column for each item.")
 @click.option("--decimal", type=click.Choice(["point", "comma"]), help="The decimal mark, where 1,234 could be either.")
+@click.option("--guest", metavar="ID", help="The user id, such as 0, that stands for every guest; or none.")
 def load(recommender: Recommender, out: Output, files: tuple[str, ...], **flags: Any) -> None:
     """Load ratings or events from FILES (- is standard input), all or nothing."""
     report_load(out, recommender.load(list(files) or None, **_as_keywords(flags)), flags["dry_run"])
@@ -155,8 +156,8 @@ def rate(recommender: Recommender, out: Output, user: str, item: str, rating: fl
 def record(recommender: Recommender, out: Output, user: str, item: str, **event: Any) -> None:
     """Add one event. For a guest, give - as USER, and a --basket."""
     recommender.record(None if user == "-" else user, naming.item_to_write(recommender, item), **event)
-    what = "return" if event["amount"] < 0 else event["kind"]
-    out.record({"kind": event["kind"], "amount": event["amount"]}, f"Recorded a {what} of item {item}.")
+    kind, amount = event["kind"], event["amount"]
+    out.record({"kind": kind, "amount": amount}, f"Recorded a {kind} of item {item}, with the amount {amount:g}.")
 
 
 @command()

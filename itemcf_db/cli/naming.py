@@ -39,17 +39,16 @@ def item_or_new(recommender: Recommender, given: str) -> Id:
 
 
 def item_to_write(recommender: Recommender, given: str) -> Id:
-    """An id, known or new, or the whole title of just one item. A number is always an id."""
-    matches, could_be_an_id = recommender.find_items(given, 2), _could_be_an_id(recommender, given)
-    if matches and _is_its_id(given, matches[0]):
+    """What could be an id is one. Anything else must be a whole title, and just one item's."""
+    matches = recommender.find_items(given, 2)
+    if _could_be_an_id(recommender, given):
+        if matches and matches[0].title == given and not _is_its_id(given, matches[0]) and not given.isdecimal():
+            raise ItemCFError(f"{given!r} is the title of item {matches[0].item_id}, and no item's id. Give the id.")
         return given
-    found = [row for row in matches if _is_its_title(given, row) and not (could_be_an_id and given.isdecimal())]
-    if could_be_an_id and not found:
-        log.info("Item %r is unknown so far.", given)
-        return given
+    found = [row for row in matches if _is_its_title(given, row)]
     if len(found) != 1:
         raise ItemCFError(
-            f"The item {given!r} is no id in this schema, and is not the whole title of just one item. "
+            f"The item {given!r} does not fit this schema's ids, and is not the whole title of just one item. "
             "`itemcf find-items WORD` gives ids."
         )
     log.info("Taking %r for %s (item %s).", given, found[0].title, found[0].item_id)

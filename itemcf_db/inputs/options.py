@@ -11,6 +11,7 @@ class ReadOptions:
     dates: str | None = None
     decimal: str | None = None
     encoding: str | None = None
+    guest: int | str | None = None
     wide: bool = False
     skip_bad: bool = False
     scale: tuple[float, float] | None = None

@@ -103,7 +103,7 @@ def _typed_or_text(cells: pa.Array, meaning: Meaning, table: Table) -> pa.Array:
 def _tidied(text: pa.Array) -> pa.Array:
     """Without spaces around it, the apostrophe with which `export` guards a formula, or a wrapper as in ="007"."""
     trimmed = pc.utf8_trim(text, " \t\xa0")
-    for start, guarded in (('="', r'^="(\w*)"$'), ("'", f"^'({FORMULA})")):
+    for start, guarded in (('="', '^="([^"]*)"$'), ("'", f"^'({FORMULA})")):
         if pc.starts_with(trimmed, start).true_count:
             trimmed = pc.replace_substring_regex(trimmed, guarded, r"\1")
     return trimmed

@@ -117,7 +117,7 @@ class Loader:
         return setup.for_jobs(self.database) or self.install(Shape(item_type, item_type, guessed=True))
 
     def describe(self, text: str, wanted: Wanted, label: str) -> tuple[Query, dict[str, int]]:
-        for option in ("header", "decimal", "encoding", "wide", "rejects"):
+        for option in ("header", "decimal", "guest", "encoding", "wide", "rejects"):
             if getattr(self.options, option) != getattr(LoadOptions(), option):
                 raise ItemCFError(f"--{option} is for files, and a query has no use for it. Leave it out.")
         with self.database.transaction() as session:
@@ -126,8 +126,8 @@ class Loader:
             is_doubtful = wanted.recognised(query.names) < len(query.names) or any(
                 map(is_judged_by_values, query.names)
             )
-            sample = query.first_rows(session, SAMPLE_ROWS) if is_doubtful else []
-        return query, wanted.assign(label, query.names, len(query.names), sample or [query.example_row])
+            sample = query.first_rows(session, SAMPLE_ROWS) if is_doubtful else [query.example_row]
+        return query, wanted.assign(label, query.names, len(query.names), sample)
 
     def dates_of(self, query: Query, roles: dict[str, int]) -> str | None:
         """How to read the times, where one value alone does not show it."""

@@ -72,7 +72,7 @@ def problems(*_: object) -> list[Problem]:
     out_of_range = "has a boost that is not a number from 0 to a million"
     return [
         *identifiers.problems("item"),
-        Problem("available IS NULL", unreadable, "available_text"),
+        Problem("available IS NULL", unreadable, "available_text", "To ignore the column, pass --no-available."),
         Problem("(boost BETWEEN 0 AND 1e6) IS NOT TRUE", out_of_range, "boost_text"),
     ]
 

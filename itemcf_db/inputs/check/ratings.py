@@ -5,6 +5,7 @@ import re
 import duckdb
 import pyarrow.compute as pc
 
+from itemcf_db.errors import ItemCFError
 from itemcf_db.ids import DEFAULT_KIND, MAX_ID_BYTES, MAX_KIND_BYTES, MAX_RATING
 from itemcf_db.inputs.check import identifiers, times
 from itemcf_db.inputs.check.bad_rows import Problem
@@ -59,8 +60,12 @@ def values(engine: duckdb.DuckDBPyConnection, rows: str, part: Part, wanted: Wan
     value = "number" if "rating" in part.roles else "if(value_text IS NULL, coalesce(number, 1), number)"
     kind = "kind_text" if "kind" in part.roles else literal(wanted.one_kind(part.table.names) or DEFAULT_KIND)
     moment = times.value(engine, rows, options.dates, part.table.label)
-    guests = _number_of_guests(engine, rows) if "basket" in part.roles else "NULL"
-    users = ", ".join(f"if(user_number = {guests}, NULL, {name}) AS {name}" for name in ("user_number", "user_text"))
+    if "basket" in part.roles and options.guest is None:
+        _refuse_a_number_for_guests(engine, rows, part.table.label)
+    is_guest = (
+        "false" if options.guest is None else f"{literal(str(options.guest))} IN (user_number::VARCHAR, user_text)"
+    )
+    users = ", ".join(f"if({is_guest}, NULL, {name}) AS {name}" for name in ("user_number", "user_text"))
     return f"* REPLACE ({users}), {value} AS value, {kind} AS kind, {moment} AS moment"
 
 
@@ -103,12 +108,16 @@ def shown(first: Part) -> dict[str, str]:
     return (given or {"rating": SHOWN}) | {"time": times.SHOWN}
 
 
-def _number_of_guests(engine: duckdb.DuckDBPyConnection, rows: str) -> str:
-    """Some shops give every guest the customer id 0 or -1, which then has many times the rows of any other."""
+def _refuse_a_number_for_guests(engine: duckdb.DuckDBPyConnection, rows: str, label: str) -> None:
+    """Some shops give every guest the customer id 0 or -1."""
     query = f"SELECT user_number, count(*) FROM {rows} WHERE user_number IS NOT NULL GROUP BY 1 ORDER BY 2 DESC"
     busiest = engine.sql(query).limit(ENOUGH_TO_JUDGE).fetchall()
-    stands_out = len(busiest) == ENOUGH_TO_JUDGE and busiest[0][1] > 5 * busiest[1][1]
-    return str(busiest[0][0]) if stands_out and busiest[0][0] in (0, -1) else "NULL"
+    if len(busiest) == ENOUGH_TO_JUDGE and busiest[0][0] in (0, -1) and busiest[0][1] > 5 * busiest[1][1]:
+        user, count = busiest[0]
+        raise ItemCFError(
+            f"In {label}, user {user} has {count:,} rows, many times as many as any other. If that id stands for all "
+            f"guests, pass --guest {user}. If it is one customer's, pass --guest none."
+        )
 
 
 def _numbers(part: Part, role: str, decimal: str | None) -> Meaning:

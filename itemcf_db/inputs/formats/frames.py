@@ -55,7 +55,7 @@ def _relation(space: Workspace, source: Any) -> duckdb.DuckDBPyRelation:
     if isinstance(source, Path):
         link = space.folder / uuid.uuid4().hex  # DuckDB would read * and [ in a name as a pattern
         link.symlink_to(source.resolve())
-        return engine.read_parquet(str(link)).project(", ".join([*_counting_index(link), "*"]))
+        return engine.read_parquet(str(link)).project(", ".join(["*", *_counting_index(link)]))
     if hasattr(source, "reset_index"):
         source = source.to_frame() if source.ndim == 1 else source
         while source.columns.nlevels > 1:  # as pivot_table leaves them, under the name of the values
@@ -83,7 +83,7 @@ def _counting_index(parquet: Path) -> list[str]:
     return [
         f"{index.start} + {index.step} * (row_number() OVER () - 1) AS {literal(str(name))}"
         for name, index in ranges.items()
-        if name and len(index) == file.num_rows
+        if name and name not in file.schema.names and len(index) == file.num_rows
     ]
 
 

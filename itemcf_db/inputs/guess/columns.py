@@ -69,6 +69,7 @@ class Wanted:
             header = Header(label, names, columns, open_roles)
             roles = header.with_events(header.with_usual_names(roles, self.names), self.required)
             if self.kind == "ratings" and "item" in roles and roles.keys() & {"user", "basket"}:
+                header.refuse_line_numbers(roles)
                 roles = header.with_likely_names(roles)
         # An id alone, out of several columns, is more likely a file of ratings than one of items.
         needed = (*self.required, "title") if len(roles) == 1 < width and "title" in open_roles else self.required

@@ -11,9 +11,7 @@ LARGEST_RATING = 100
 
 def holds_kinds(values: list[str]) -> bool:
     """Likes and dislikes alone are ratings."""
-    known = {value for value in values if re.fullmatch(usual.KIND_WORD, value)}
-    are_kinds = mostly(values, usual.KIND_WORD) or len(known) >= max(2, len(set(values)) / 2)
-    return are_kinds and not all(re.fullmatch(usual.OPINION, value) for value in values)
+    return mostly(values, usual.KIND_WORD) and not all(re.fullmatch(usual.OPINION, value) for value in values)
 
 
 def by_name(plain: list[str], columns: list[list[str]], left: list[int], open_roles: list[str]) -> dict[str, int]:
@@ -29,7 +27,6 @@ def by_name(plain: list[str], columns: list[list[str]], left: list[int], open_ro
     amounts = [
         at for at in named(usual.AMOUNT) if plain[at] != "amount" or "happenedat" in plain or _counts(columns[at])
     ]
-    amounts += [at for at in left if re.search(usual.LIKELY_AMOUNTS, plain[at]) and mostly(columns[at], usual.NUMBER)]
     found = {"kind": kinds, "amount": amounts, "basket": named(usual.BASKET)}
     return {role: places[0] for role, places in found.items() if places and role in open_roles}
 

@@ -81,7 +81,8 @@ def _find_start(label: str, rows: list[list[str]], wanted: Wanted) -> tuple[int,
                 "Pass --header or --no-header."
             )
     if any(re.fullmatch(NUMBER, cell) for cell in first):
-        return start, plain_name(first[0]) in USER  # as above a column for each item
+        corner = plain_name(first[0])  # of a matrix, above the users
+        return start, corner in USER and corner.endswith("id")
     # Words above numbers, dates or addresses are names, even if they are not names that we know.
     above_values = any(
         not re.search(r"[\d@]", cell) and (mostly(values, f"{NUMBER}|{DATE}") or _are_codes(values))

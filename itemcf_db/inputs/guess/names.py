@@ -3,12 +3,10 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 
 from itemcf_db.errors import ItemCFError
 from itemcf_db.inputs.guess import event_columns
 from itemcf_db.inputs.guess import vocabulary as usual
-from itemcf_db.inputs.guess.positions import ENOUGH_TO_JUDGE
 from itemcf_db.inputs.guess.vocabulary import DATE, EVENT_NAMES, mostly, plain_name
 
 Roles = dict[str, int]
@@ -30,13 +28,12 @@ class Header:
     def with_usual_names(self, given: Roles, known: dict[str, list[str]]) -> Roles:
         roles = dict(given)
         for role in (role for role in self.open_roles if role not in EVENT_NAMES):
-            matches = [at for name in known[role] for at in self._left(roles) if self.plain[at] == name]
-            if not matches:
-                continue
-            best = min(matches, key=lambda at: self._is_a_last_resort(role, at))
-            if len({at for at in matches if self.plain[at] == self.plain[best]}) > 1:
-                raise ItemCFError(f"{self.label} has two columns named {self.names[best]!r}. Give --{role} a position.")
-            roles[role] = best
+            matches = ([at for at in self._left(roles) if self.plain[at] == name] for name in known[role])
+            found = next(filter(None, matches), [])
+            if len(found) > 1:
+                name = self.names[found[0]]
+                raise ItemCFError(f"{self.label} has two columns named {name!r}. Give --{role} a position.")
+            roles |= {role: found[0]} if found else {}
         return roles
 
     def with_events(self, found: Roles, required: tuple[str, ...]) -> Roles:
@@ -44,9 +41,12 @@ class Header:
         roles, left = dict(found), self._left(found)
         of_events = event_columns.by_name(self.plain, self.columns, left, self._unfilled(roles))
         if "rating" in roles and "rating" in self.open_roles:
-            at = roles.pop("rating")
+            at = roles["rating"]
             role = event_columns.role_of_rating(self.plain[at], self.columns[at], beside=of_events)
-            roles |= {role if role in self._unfilled(roles) else "rating": at} if role else {}
+            if role is None:
+                del roles["rating"]
+            elif role in self._unfilled(roles):
+                roles[role] = roles.pop("rating")
         missing = [role for role in self._unfilled(roles) if role in required]
         unclaimed = [at for at in left if at not in of_events.values() or (missing == ["item"] and len(left) == 1)]
         is_the_last = len(missing) == len(unclaimed) == 1 and roles and "basket" not in of_events
@@ -77,12 +77,22 @@ class Header:
             )
         return roles
 
-    def _is_a_last_resort(self, role: str, at: int) -> bool:
-        """Empty tags, or an `item_id` that numbers the lines of orders."""
-        values = self.columns[at]
-        if role == "item" and not {*self.plain}.isdisjoint(usual.BASKET) and len(values) >= ENOUGH_TO_JUDGE:
-            return all(map(str.isdecimal, values)) and all(int(low) < int(high) for low, high in pairwise(values))
-        return role in ("tags", "available") and not values
+    def refuse_line_numbers(self, roles: Roles) -> None:
+        """Some shops call a line of an order its item."""
+        at, others = roles["item"], (at for at in self._left(roles) if self.plain[at] in ("productid", "sku"))
+        repeating = [self.names[at] for at in others if len(set(self.columns[at])) < len(self.columns[at])]
+        never_repeats = len(set(self.columns[at])) == len(self.columns[at])
+        if (
+            "item" in self.open_roles
+            and "basket" in roles
+            and self.plain[at] == "itemid"
+            and never_repeats
+            and repeating
+        ):
+            raise ItemCFError(
+                f"In {self.label}, {self.names[at]!r} differs on every row, so it may only number the lines of orders. "
+                f"Pass --item {repeating[0]!r} if so, or else --item {self.names[at]!r}."
+            )
 
     def _left(self, roles: Roles) -> list[int]:
         return [at for at, name in enumerate(self.plain) if name and at not in roles.values()]

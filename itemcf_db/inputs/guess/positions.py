@@ -25,7 +25,7 @@ def of_ratings(label: str, given: dict[str, int], open_roles: list[str], columns
     for role in ("user", "item"):
         if role in open_roles and left():
             roles[role] = at = left()[0]
-            if len(columns) > MOST_COLUMNS or mostly(columns[at], rf"{DATE_AND_CLOCK}|\d{{4}}-\d\d-\d\d"):
+            if len(columns) > MOST_COLUMNS or mostly(columns[at], rf"{DATE_AND_CLOCK}|\d{{4}}-\d\d-\d\d([ T].*)?"):
                 cause = f"column {at + 1} of its {len(columns)} may not hold the {role}s"
                 raise _doubt(label, cause, "--user and --item, and --rating or --no-rating", columns)
     if "rating" in open_roles and "kind" not in roles and left():

@@ -2,7 +2,7 @@
 
 import re
 
-from itemcf_db.inputs.guess.vocabulary import ORDER_STATUS, TITLE, plain_name
+from itemcf_db.inputs.guess.vocabulary import NOT_OF_THE_EVENT, ORDER_STATUS, TITLE, plain_name
 
 # A role that has no column, the names that would matter then, and what to say of them.
 NOTICES = [
@@ -14,7 +14,7 @@ NOTICES = [
     ("rating", "ratings?|stars?", "Column {!r} is not used. If it holds the ratings, name it with --rating."),
     (
         "time",
-        r".*(time(stamp)?|date)|(timestamp|date).*",
+        rf"{NOT_OF_THE_EVENT}(.*(time|timestamp|date)|(timestamp|date).*)",
         "Column {!r} is not used. If it holds the times, name it with --time.",
     ),
     ("title", "|".join(TITLE), "If column {!r} holds titles, `itemcf load-items` takes them from the same rows."),

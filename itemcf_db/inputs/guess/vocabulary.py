@@ -31,7 +31,10 @@ RATING = [
 RATING_OR_AMOUNT = ["weight", "value"]
 RATING_OR_GOODS = ["rate", *RATING_OR_AMOUNT]  # in an order, these describe what was sold
 TOTAL = ["plays", "playcount", "count", "listens", *RATING_OR_AMOUNT]
-AMOUNT = ["plays", "playcount", "listens", "quantity", "qty", "lineitemquantity", "count", "units", "amount"]
+AMOUNT = [
+    *("plays", "playcount", "listens", "quantity", "qty", "lineitemquantity", "itemquantity", "productqty", "orderqty"),
+    *("qtyordered", "quantityordered", "quantitypurchased", "quantityrefund", "menge", "count", "units", "amount"),
+]
 KIND = [f"{noun}{suffix}" for suffix in ("type", "kind", "name", "") for noun in ("event", "interaction", "action")]
 KIND += ["kind", "feedbacktype", "behaviortype", "behaviourtype", "behavior", "behaviour"]
 MAYBE_KIND = ["type", "activity"]
@@ -42,7 +45,7 @@ EVENT_NAMES = {"kind": KIND, "amount": AMOUNT, "basket": BASKET}
 TIME = [
     *("ratedat", "timestamp", "datetime", "date", "time", "ts", "unixreviewtime", "reviewdate", "ratingdate"),
     *("updatedat", "createdat", "orderedat", "orderdate", "invoicedate", "purchasedat", "happenedat", "eventtime"),
-    "created",
+    *("created", "transactiondt"),
 ]
 ITEM_KEY = [*(name for name in ITEM if not name.endswith("name") and name != "stock"), "id", "code"]
 TITLE = ["title", "booktitle", "movietitle", "lineitemname", "productname", "itemname", "name"]
@@ -56,17 +59,15 @@ OF_THE_ORDER = {"name": "order", "tags": "ordertags"}  # what these mean beside 
 NEVER_RATINGS = r"(id|no|number|price|amount|total|cost|year|age|index|unnamed\d*)$"
 NEVER_KINDS = r"status|state"  # an order's status changes, and is no event
 ORDER_STATUS = r"(order|financial|payment)?status|orderstate"
-LIKELY_IDS = r"(id|key|uuid|name)$|email|^(customer|client|buyer|user)"
-LIKELY_AMOUNTS = (
-    r"^(?!.*(stock|invent|avail|hand|min|max|total|ship|cancel|return|refunded)).*(qty|quantit|menge|cantidad)"
-)
+LIKELY_IDS = r"(id|key|uuid|name)$|email"
 # Enough to know a column of kinds by. The table event_kinds says what each one means.
 KIND_WORD = (
     r"(?i)(add[ _-]?to[ _-]?|(page|item|product)[ _-]?|dis)?"
     r"(view|click|cart|purchase|buy|transaction|like|return|refund|play|watch|listen)(s|e?d)?|pv|fav"
 )
 LIKELY_RATINGS = r"^(?!.*(count|num|avg|average|mean)).*(rating|stars)"
-LIKELY_TIMES = r"^(?!.*(release|signup|birth|join|publi|expir)).*(time|date|datum|fecha|dt$|at$|on$)"
+NOT_OF_THE_EVENT = r"(?!.*(release|signup|birth|join|publi|expir|runtime))"
+LIKELY_TIMES = rf"^{NOT_OF_THE_EVENT}.*(time|date|datum|fecha|at$|on$)"
 
 NUMBER = r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?"
 OPINION = rf"(?i){NUMBER}|\d+/\d+|{'|'.join(YES + NO)}"
@@ -74,7 +75,7 @@ TOTALS = "(?i:(grand |sub)?totals?:?|sum)"
 GROUPING_SPACES = " \u00a0\u202f"
 GROUPED_EPOCH = rf"\d{{1,3}}([,.{GROUPING_SPACES}]\d{{3}}){{3,4}}"
 CLOCK = r"\d\d?:\d\d.*"
-DATE_AND_CLOCK = r".*\d[ T]\d\d:\d\d.*"
+DATE_AND_CLOCK = r".*\d[ T]\d\d:\d\d:\d\d.*"
 DATE = (
     rf"\d{{9,19}}(\.\d+)?|{GROUPED_EPOCH}|{DATE_AND_CLOCK}"
     r"|\d{1,4}[-/. ](\d{1,2}|[A-Za-z]{3,9})[-/. ]\d{2,4}.*|[A-Za-z]{3,9} \d{1,2},? \d{4}.*"

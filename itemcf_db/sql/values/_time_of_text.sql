@@ -7,7 +7,7 @@ BEGIN
     IF given ~ '^-?[0-9]+(\.[0-9]*)?$' THEN
         RETURN {schema}._time_of_number(given::float8);
     END IF;
-    given := regexp_replace(given, '(?<!/)(GMT|UTC)(?=[-+])| \(.*\)$', '', 'g');  -- PostgreSQL takes GMT+1 to lie west
+    given := regexp_replace(given, ' (?:GMT|UTC)([-+][0-9:]+)( \(.*\))?$', ' \1');  -- PostgreSQL takes GMT+1 to lie west
     RETURN CASE WHEN given ~ '[0-9]' AND given !~ '^[0-9][0-9]?[-./][0-9]' THEN given::timestamptz END;
 EXCEPTION WHEN data_exception THEN
     RETURN NULL;

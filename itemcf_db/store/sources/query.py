@@ -44,8 +44,10 @@ class Query:
         return [examples.get(kind, "text") for kind in self.types]
 
     def first_rows(self, session: Session, count: int) -> list[list[str]]:
-        rows = session.run(SQL["first_rows"], count, query=sql.SQL(self.text))
-        return [["" if value is None else str(value) for value in row] for row in rows]
+        """As text. Where a column has no value among them, its type's example stands in, in one more row."""
+        rows = session.run(SQL["first_rows"], count, query=sql.SQL(self.text)).fetchall()
+        examples = [text if all(row[at] is None for row in rows) else None for at, text in enumerate(self.example_row)]
+        return [["" if value is None else str(value) for value in row] for row in (*rows, examples)]
 
     def evident_dates(self, session: Session, column: int) -> str | None:
         """What the whole column settles, as it would in a file. Most columns are ruled out by their first value."""
