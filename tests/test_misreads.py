@@ -159,12 +159,9 @@ def test_a_series_with_the_ids_in_its_index(rec, stored):
 
 
 def test_a_shops_export(rec, sql, saved):
-    lines = [f"#10{n // 2},c{n // 2}@example.com,paid,2024-05-01 10:00:00 -0400,1,Thing,SKU-{n}\n" for n in range(4)]
-    rec.load(
-        saved(
-            "".join(["Name,Email,Financial Status,Created at,Lineitem quantity,Lineitem name,Lineitem sku\n", *lines])
-        )
-    )
+    lines = [f"#10{n // 2},c{n // 2}@example.com,paid,2024-05-01 10:00:00 -0400,1,Thing,SKU-{n},\n" for n in range(4)]
+    header = "Name,Email,Financial Status,Created at,Lineitem quantity,Lineitem name,Lineitem sku,Receipt Number\n"
+    rec.load(saved("".join([header, *lines])))
     first = ("c0@example.com", "SKU-0", "purchase", 1, datetime(2024, 5, 1, 14, tzinfo=UTC), "#100")
     assert (sql("TABLE events ORDER BY 2")[0], rec.status().users) == (first, 2)
 

@@ -46,9 +46,8 @@ class Loader:
     options: LoadOptions = LoadOptions()
 
     def ratings(self, source: Any, **columns: Choice) -> Load:
-        wanted = Wanted.ratings(
-            self.options.header is not False if self.options.wide else self.options.header, **columns
-        )
+        has_header = True if self.options.wide and self.options.header is None else self.options.header
+        wanted = Wanted.ratings(has_header, **columns)
         shape = self.settled_shape()
         with self._read(source, wanted, shape) as checked:
             result, has_ratings = self._result(checked), "rating" in checked.columns
@@ -123,9 +122,8 @@ class Loader:
         with self.database.transaction() as session:
             query = Query.describe(session, text)
             # Where the names leave no doubt the types stand in for a sample, so that the query runs only once.
-            is_doubtful = wanted.recognised(query.names) < len(query.names) or any(
-                map(is_judged_by_values, query.names)
-            )
+            has_other_names = wanted.recognised(query.names) < len(query.names)
+            is_doubtful = has_other_names or any(map(is_judged_by_values, query.names))
             sample = query.first_rows(session, SAMPLE_ROWS) if is_doubtful else [query.example_row]
         return query, wanted.assign(label, query.names, len(query.names), sample)
 

@@ -62,9 +62,9 @@ def values(engine: duckdb.DuckDBPyConnection, rows: str, part: Part, wanted: Wan
     moment = times.value(engine, rows, options.dates, part.table.label)
     if "basket" in part.roles and options.guest is None:
         _refuse_a_number_for_guests(engine, rows, part.table.label)
-    is_guest = (
-        "false" if options.guest is None else f"{literal(str(options.guest))} IN (user_number::VARCHAR, user_text)"
-    )
+    is_guest = "false"
+    if options.guest not in (None, "none"):
+        is_guest = f"{literal(str(options.guest))} IN (user_number::VARCHAR, user_text)"
     users = ", ".join(f"if({is_guest}, NULL, {name}) AS {name}" for name in ("user_number", "user_text"))
     return f"* REPLACE ({users}), {value} AS value, {kind} AS kind, {moment} AS moment"
 

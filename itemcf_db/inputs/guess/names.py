@@ -79,19 +79,16 @@ class Header:
 
     def refuse_line_numbers(self, roles: Roles) -> None:
         """Some shops call a line of an order its item."""
-        at, others = roles["item"], (at for at in self._left(roles) if self.plain[at] in ("productid", "sku"))
-        repeating = [self.names[at] for at in others if len(set(self.columns[at])) < len(self.columns[at])]
-        never_repeats = len(set(self.columns[at])) == len(self.columns[at])
-        if (
-            "item" in self.open_roles
-            and "basket" in roles
-            and self.plain[at] == "itemid"
-            and never_repeats
-            and repeating
-        ):
+        at = roles["item"]
+        if "item" not in self.open_roles or "basket" not in roles or self.plain[at] != "itemid":
+            return
+        repeats = [len(set(values)) < len(values) for values in self.columns]
+        products = (other for other in self._left(roles) if self.plain[other] in ("productid", "sku"))
+        rivals = [self.names[other] for other in products if repeats[other]]
+        if rivals and not repeats[at]:
             raise ItemCFError(
                 f"In {self.label}, {self.names[at]!r} differs on every row, so it may only number the lines of orders. "
-                f"Pass --item {repeating[0]!r} if so, or else --item {self.names[at]!r}."
+                f"Pass --item {rivals[0]!r} if so, or else --item {self.names[at]!r}."
             )
 
     def _left(self, roles: Roles) -> list[int]:

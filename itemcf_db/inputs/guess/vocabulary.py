@@ -54,7 +54,7 @@ TAGS = ["tags", "genres", "categories", "tag", "genre", "category", "class"]
 TAGS += [f"{noun}{name}" for noun in ("product", "item") for name in ("tags", "category", "categoryname", "type")]
 AVAILABLE = ["available", "instock", "active", "stock", "stockquantity", "stockcount", "unitsinstock", "inventory"]
 AVAILABLE += ["availability", "isavailable", "isinstock", "stockstatus", "inventoryquantity", "variantinventoryqty"]
-OF_THE_ORDER = {"name": "order", "tags": "ordertags"}  # what these mean beside Shopify's `Lineitem sku`
+OF_THE_ORDER = {"name": "basketid", "tags": "ordertags"}  # what these mean beside Shopify's `Lineitem sku`
 
 NEVER_RATINGS = r"(id|no|number|price|amount|total|cost|year|age|index|unnamed\d*)$"
 NEVER_KINDS = r"status|state"  # an order's status changes, and is no event
