@@ -95,9 +95,7 @@ def recommend(
         found = recommender.recommend_for(held, n, in_order=in_order, **filters)
         out.rows(found, columns=_columns(Recommendation))
     elif len(users) == 1:
-        out.rows(
-            recommender.recommend(None if users == ("-",) else users[0], n, **filters), columns=_columns(Recommendation)
-        )
+        out.rows(recommender.recommend(naming.user_or_guest(users[0]), n, **filters), columns=_columns(Recommendation))
     else:
         lists = recommender.recommend_many(users, n, **filters)
         out.rows({"user_id": user} | asdict(row) for user, rows in lists.items() for row in rows)
@@ -177,7 +175,7 @@ def explain(recommender: Recommender, out: Output, user: str, item: str, recomme
     """Show what adds up to USER's prediction or score for ITEM."""
     item_id = naming.item_or_new(recommender, item)
     if recommendation:
-        parts = recommender.explain_recommendation(None if user == "-" else user, item_id)
+        parts = recommender.explain_recommendation(naming.user_or_guest(user), item_id)
     else:
         parts = recommender.explain_prediction(user, item_id)
     out.rows(parts, columns=_columns(Contribution))

@@ -155,7 +155,7 @@ def rate(recommender: Recommender, out: Output, user: str, item: str, rating: fl
 @click.option("--basket", metavar="ID", help="The order that it belongs to.")
 def record(recommender: Recommender, out: Output, user: str, item: str, **event: Any) -> None:
     """Add one event. For a guest, give - as USER, and a --basket."""
-    recommender.record(None if user == "-" else user, naming.item_to_write(recommender, item), **event)
+    recommender.record(naming.user_or_guest(user), naming.item_to_write(recommender, item), **event)
     kind, amount = event["kind"], event["amount"]
     out.record({"kind": kind, "amount": amount}, f"Recorded a {kind} of item {item}, with the amount {amount:g}.")
 

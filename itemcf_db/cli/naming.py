@@ -1,4 +1,4 @@
-"""Takes items by their titles as well as their ids, and says when an item or a tag is unknown."""
+"""Takes items by their titles as well as their ids, and - for a guest. Says when an item or a tag is unknown."""
 
 import difflib
 import logging
@@ -12,6 +12,10 @@ from itemcf_db.recommender import Recommender
 from itemcf_db.results import FoundItem
 
 log = logging.getLogger("itemcf_db")
+
+
+def user_or_guest(given: str) -> str | None:
+    return None if given == "-" else given
 
 
 def item(recommender: Recommender, given: str) -> Id:
@@ -40,12 +44,12 @@ def item_or_new(recommender: Recommender, given: str) -> Id:
 
 def item_to_write(recommender: Recommender, given: str) -> Id:
     """What could be an id is one. Anything else must be a whole title, and just one item's."""
-    matches = recommender.find_items(given, 2)
     if _could_be_an_id(recommender, given):
-        if matches and matches[0].title == given and not _is_its_id(given, matches[0]) and not given.isdecimal():
-            raise ItemCFError(f"{given!r} is the title of item {matches[0].item_id}, and no item's id. Give the id.")
+        best = [] if given.isdecimal() else recommender.find_items(given, 1)
+        if best and best[0].title == given and not _is_its_id(given, best[0]):
+            raise ItemCFError(f"{given!r} is the title of item {best[0].item_id}, and no item's id. Give the id.")
         return given
-    found = [row for row in matches if _is_its_title(given, row)]
+    found = [row for row in recommender.find_items(given, 2) if _is_its_title(given, row)]
     if len(found) != 1:
         raise ItemCFError(
             f"The item {given!r} does not fit this schema's ids, and is not the whole title of just one item. "
