@@ -6,7 +6,7 @@ from scipy import sparse
 from itemcf_db.arrays import Array, Pairs, Ratings, offsets, spans
 from itemcf_db.model.succession import mean_decay
 
-# As in _liked.sql, _recent.sql and _each_source.sql
+# As in _history_limits.sql, _recent.sql and _each_source.sql
 MOST_LIKED = 400
 RECENT_PLACES, RECENT_DECAY = 8, 0.6
 MOST_SHARERS = 100

@@ -11,14 +11,17 @@ from itemcf_db.arrays import Array, Ratings, stirred
 from itemcf_db.model.sums import per_user
 
 
-def draw(ratings: Ratings, seed: int, purpose: str) -> Array:
-    """A 64-bit number for each user."""
+def tickets(ratings: Ratings) -> Array:
+    """A 64-bit number for each user, to draw with."""
     earliest = per_user(np.minimum, ratings, ratings.times)
     order = np.argsort(earliest, kind="stable")
     among_equals = np.empty(len(order), np.uint64)
     among_equals[order] = np.arange(len(order)) - np.searchsorted(earliest[order], earliest[order])
-    salt = np.uint64(seed << 32 | zlib.crc32(purpose.encode()))
-    return stirred(stirred(stirred(earliest.view(np.uint64)) + among_equals) + salt)
+    return stirred(stirred(earliest.view(np.uint64)) + among_equals)
+
+
+def draw(tickets: Array, seed: int, purpose: str) -> Array:
+    return stirred(tickets + np.uint64(seed << 32 | zlib.crc32(purpose.encode())))
 
 
 def for_each_rating(ratings: Ratings, of_users: Array) -> Array:

@@ -33,18 +33,18 @@ class Rehearsal(NamedTuple):
 
 def rehearse(ratings: Ratings, liking: Array, *, cut: int, seed: int) -> Rehearsal:
     """`cut` is the last time that the training ratings may have."""
-    liked = replace(ratings, values=liking)
+    liked, tickets = replace(ratings, values=liking), lots.tickets(ratings)
     is_past, is_wanted = ratings.times <= cut, liking >= WELL_LIKED
     past_likes = per_user(np.add, ratings, is_past & (liking > 0))
 
     returned = _sample(
-        lots.draw(ratings, seed, "comeback"), (past_likes > 0) & (per_user(np.add, ratings, ~is_past & is_wanted) > 0)
+        lots.draw(tickets, seed, "comeback"), (past_likes > 0) & (per_user(np.add, ratings, ~is_past & is_wanted) > 0)
     )
     theirs, places = liked.of_users(returned)
     comebacks = Cases(theirs.where(is_past[places]), theirs.where(~is_past[places] & is_wanted[places]))
 
     has_steps = (past_likes > 1) & (per_user(np.add, ratings, is_past & (ratings.times != NO_TIME)) > 0)
-    step_lots = lots.draw(ratings, seed, "last step")
+    step_lots = lots.draw(tickets, seed, "last step")
     # Where there are few users, some must keep their last step for the others' to be learnt from.
     stepping = _sample(step_lots, has_steps & lots.are_among(step_lots, has_steps.sum() / FEW_USERS + 0.5))
     theirs, places = liked.of_users(stepping)
@@ -53,7 +53,7 @@ def rehearse(ratings: Ratings, liking: Array, *, cut: int, seed: int) -> Rehears
 
     is_trained = is_past.copy()
     is_trained[places[is_last]] = False
-    trainers = lots.are_among(lots.draw(ratings, seed, "training"), MOST_TRAINING / len(is_past))
+    trainers = lots.are_among(lots.draw(tickets, seed, "training"), MOST_TRAINING / len(is_past))
     training = ratings.where(is_trained & np.repeat(trainers, ratings.lengths))
     return Rehearsal(training, comebacks, last_steps)
 
@@ -65,7 +65,7 @@ def reorderers(ratings: Ratings, purchases: Ratings, *, cut: int, seed: int) -> 
     """
     is_past = purchases.times <= cut
     has_both = (per_user(np.add, purchases, is_past) > 0) & (per_user(np.add, purchases, ~is_past) > 0)
-    users = _sample(lots.draw(ratings, seed, "reorder"), has_both)
+    users = _sample(lots.draw(lots.tickets(ratings), seed, "reorder"), has_both)
     histories, (theirs, _) = ratings.of_users(users)[0], purchases.of_users(users)
     later = theirs.where(theirs.times > cut)
     is_first = np.zeros(len(later.items), np.bool_)
