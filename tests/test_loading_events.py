@@ -5,7 +5,7 @@ import pytest
 from support import ids, orders, taste_ratings
 
 from itemcf_db import ItemCFError, Recommender
-from itemcf_db.inputs.check import checked
+from itemcf_db.inputs.check import sorting
 
 LINES = """InvoiceNo,StockCode,Quantity,InvoiceDate,UnitPrice,CustomerID
 1001,A,6,2024-01-01 08:00:00,2.5,17.0
@@ -149,7 +149,7 @@ def test_exported_events_load_back_equal(rec, url, sql, saved, name):
 
 @pytest.mark.parametrize("route", ["frame", "query"])
 def test_a_large_first_load_leaves_the_tables_as_any_other(rec, url, sql, monkeypatch, route):
-    monkeypatch.setattr(checked, "BATCH_ROWS", 5000)
+    monkeypatch.setattr(sorting, "BATCH_ROWS", 5000)
     layout = """SELECT tgname::text FROM pg_trigger WHERE tgrelid IN ('ratings'::regclass, 'events'::regclass)
                 UNION ALL SELECT indexdef FROM pg_indexes WHERE schemaname = current_schema ORDER BY 1"""
     rec.init()

@@ -51,7 +51,7 @@ def stored(sql):
         ("user,oak,elm,ash\n1,5,NA,0\n2,,3,\n", "--wide", {"wide": True}, {"rating": "rating"}, 3),
         (
             "user,item\n1,café\n2,café\n3,café\n".encode() + b"4,caf\xe9\n",
-            "line 5 .*not UTF-8",
+            "line 5 has a byte that is not in the encoding",
             {"skip_bad": True},
             {},
             3,
@@ -124,6 +124,16 @@ def test_an_index_that_parquet_holds_only_as_a_note(rec, sql, tmp_path):
     assert sql("SELECT item_id, title FROM items ORDER BY 1") == [(1, "A"), (2, "B")]
 
 
+def test_the_guests_id_among_floats_and_text(rec, sql, saved):
+    rec.load(saved("order_id,customer_id,sku\n1,0.0,a\n2,0,b\n3,NULL,a\n4,7.0,a\n"), guest=0)
+    assert sql("SELECT user_id FROM events ORDER BY basket_id") == [(None,), (None,), (None,), (7,)]
+
+
+def test_a_byte_outside_the_named_encoding_is_found_by_line(rec, saved):
+    with pytest.raises(ItemCFError, match=r"line 3 has a byte that is not in the encoding"):
+        rec.load(saved(b"user,item\n1,a\n2,caf\x81\n"), encoding="cp1252")
+
+
 @pytest.mark.parametrize(("guest", "guests"), [(0, 30), ("none", 0)])
 def test_a_customer_0_who_stands_out_is_asked_about(rec, sql, guest, guests):
     rows = [{"order_id": order, "customer_id": max(order - 29, 0), "sku": "a"} for order in range(50)]
@@ -149,8 +159,12 @@ def test_catalogues_as_tools_save_them(rec, sql, saved, content, item):
     assert sql("SELECT item_id, title, tags FROM items") == [item]
 
 
-def test_an_amount_in_cents_is_no_quantity(rec):
-    assert "amount" not in rec.load([{"user": n, "item": 1, "amount": 1999 + n} for n in range(5)]).columns
+def test_an_amount_that_could_be_cents_is_asked_about(rec):
+    rows = [{"user": n, "item": 1, "amount": 1999 + n} for n in range(5)]
+    with pytest.raises(ItemCFError, match=r"money in cents.*--no-amount.*--amount 'amount'"):
+        rec.load(rows)
+    assert "amount" not in rec.load(rows, amount=False, dry_run=True).columns
+    assert rec.load(rows, amount="amount").columns["amount"] == "amount"
 
 
 def test_a_series_with_the_ids_in_its_index(rec, stored):

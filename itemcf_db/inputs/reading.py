@@ -17,7 +17,7 @@ from itemcf_db.inputs.staging import stage
 from itemcf_db.workspace import Workspace, workspace
 
 OF_ANY_ROW = [
-    Problem("damaged", "has a byte that is not UTF-8, unlike the rest of the file"),
+    Problem("damaged", "has a byte that is not in the encoding that the file was read in"),
     Problem("overflow", "has more values than there are columns", advice="Quote a value that holds the separator."),
 ]
 

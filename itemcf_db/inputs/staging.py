@@ -36,7 +36,7 @@ class Meaning:
     casts_text: bool = True
     """So is text that plainly spells such values."""
 
-    def of_text(self, engine: duckdb.DuckDBPyConnection, cells: pa.DictionaryArray) -> dict[str, pa.ChunkedArray]:
+    def of_text(self, engine: duckdb.DuckDBPyConnection, cells: pa.DictionaryArray) -> dict[str, pa.Array]:
         query = "spellings"
         for name, step in self.steps.items():  # a subquery each, or DuckDB would work out a step wherever it is used
             query = f'(SELECT *, {step} AS "{name}" FROM {query})'
@@ -44,7 +44,7 @@ class Meaning:
         with engine.cursor() as cursor:
             cursor.register("spellings", pa.table({"cell": cells.dictionary}))
             values = cursor.sql(f"SELECT {', '.join(kept)} FROM {query}").to_arrow_table()
-        return {name: values[name].take(cells.indices) for name in kept}
+        return {name: _encoded(values[name].combine_chunks()).take(cells.indices) for name in kept}
 
 
 def stage(space: Workspace, table: Table, roles: dict[str, int], meanings: dict[str, Meaning]) -> str:
@@ -72,13 +72,18 @@ def stage(space: Workspace, table: Table, roles: dict[str, int], meanings: dict[
     return f"read_parquet([{files}], union_by_name = true, hive_partitioning = false)"
 
 
+def _encoded(values: pa.Array) -> pa.Array:
+    return values.dictionary_encode() if values.type == pa.string() else values
+
+
 def _has_values(column: pa.Array | None) -> bool:
     return column is not None and column.null_count < len(column)
 
 
 def _write(rows: pa.Table, path: Path) -> Path:
-    texts = [column.name for column in rows.schema if column.type == pa.string()]
-    pq.write_table(rows, path, compression="none", use_dictionary=texts)
+    texts = [column.name for column in rows.schema if column.type == TEXT]
+    others = [name for name in rows.column_names if name not in texts]  # their bounds let DuckDB sort shorter keys
+    pq.write_table(rows, path, compression="none", use_dictionary=texts, write_statistics=others)
     return path
 
 

@@ -1,18 +1,17 @@
 """Staged rows whose id types are settled and whose bad rows are counted, and the forms in which they are written."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import reduce
 from typing import NamedTuple
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from itemcf_db.errors import ItemCFError
 from itemcf_db.ids import MOST_KINDS, IdType
+from itemcf_db.inputs.check import sorting
 from itemcf_db.inputs.check.bad_rows import BadRows, Problem
 from itemcf_db.inputs.check.identifiers import IdColumn
-from itemcf_db.inputs.table import BATCH_ROWS, Table
+from itemcf_db.inputs.table import Table
 from itemcf_db.workspace import Workspace
 
 LAST_FIRST = "part DESC, line DESC"
@@ -54,24 +53,25 @@ class Checked:
 
     def ratings(self) -> Iterator[pa.RecordBatch]:
         """User, item, rating and time, sorted. A repeated pair keeps its latest time, or else its last row."""
-        return self._once_each(self._sorted(["value", "moment"], self._usable, "moment DESC NULLS LAST", LAST_FIRST))
+        rows = self._sorted(self._usable, ["value", "moment"], "moment DESC NULLS LAST", LAST_FIRST)
+        return sorting.once_each(rows, self._id_names)
 
     def events(self) -> Iterator[pa.RecordBatch]:
         """The columns of `events`, sorted by pair."""
-        return self._sorted(["kind", "value", "moment", "basket_text"], self._usable)
+        return self._sorted(self._usable, ["kind", "value", "moment", "basket_text"])
 
     def items(self, columns: list[str]) -> Iterator[pa.RecordBatch]:
         """The id and these columns of `items`. Of a repeated id: its last row, last tags and commonest title."""
-        of_item = f"PARTITION BY {self.ids[0].value(self.types['item'])}"
-        counted = f"(SELECT *, count(title) OVER ({of_item}, title) AS uses FROM {self._usable})"
-        title = f"first(title) OVER ({of_item} ORDER BY uses DESC, {LAST_FIRST}) AS title"
-        tags = f"first(tags) OVER ({of_item} ORDER BY len(tags) = 0, {LAST_FIRST}) AS tags"
+        counted = f"(SELECT *, count(title) OVER (PARTITION BY item_id, title) AS uses FROM {self._usable})"
+        title = f"first(title) OVER (PARTITION BY item_id ORDER BY uses DESC, {LAST_FIRST}) AS title"
+        tags = f"first(tags) OVER (PARTITION BY item_id ORDER BY len(tags) = 0, {LAST_FIRST}) AS tags"
         selected = [{"title": title, "tags": tags}.get(name, name) for name in columns]
-        return self._once_each(self._sorted(selected, counted, LAST_FIRST))
+        return sorting.once_each(self._sorted(counted, selected, LAST_FIRST), self._id_names)
 
     def pairs(self) -> pa.Table:
         """Every row's ids, in the source's order."""
-        return self.staged.space.engine.sql(f"SELECT {self._ids} FROM staged ORDER BY part, line").to_arrow_table()
+        query = f"SELECT user_id, item_id FROM {self._usable} ORDER BY part, line"
+        return self.staged.space.engine.sql(query).to_arrow_table()
 
     def tally(self) -> list[tuple[str, int, int, int, int]]:
         """For each kind of event: its rows, and those of guests, with an amount below 0, and with one of 0."""
@@ -83,37 +83,16 @@ class Checked:
 
     @property
     def _usable(self) -> str:
-        return f"staged WHERE {self.bad_rows.first_problem} IS NULL" if self.skipped else "staged"
+        ids = ", ".join(f"{column.value(self.types[column.role])} AS {column.role}_id" for column in self.ids)
+        is_usable = f"{self.bad_rows.first_problem} IS NULL" if self.skipped else "true"
+        return f"(SELECT *, {ids} FROM staged WHERE {is_usable})"
 
     @property
-    def _ids(self) -> str:
-        return ", ".join(f"{column.value(self.types[column.role])} AS {column.role}_id" for column in self.ids)
+    def _id_names(self) -> list[str]:
+        return [f"{role}_id" for role in self.types]
 
-    def _sorted(self, columns: list[str], rows: str, *then_by: str) -> Iterator[pa.RecordBatch]:
-        """The sort starts at once. Reading its result hands disk and memory back for the server's use."""
-        engine, folder = self.staged.space
-        order = ", ".join([*(f"{role}_id" for role in self.types), *then_by])
-        query = f"SELECT {', '.join([self._ids, *columns])} FROM {rows} ORDER BY {order}"
-        ordered = engine.sql(query).to_arrow_reader(BATCH_ROWS)
-
-        def releasing() -> Iterator[pa.RecordBatch]:
-            for batch in ordered:
-                for path in folder.glob("staged-*/*"):  # a sort gives its first row only when it has read the last
-                    path.unlink()
-                yield batch
-            engine.close()
-
-        return releasing()
-
-    def _once_each(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        """The first row of each run of equal ids. In a sorted stream this is far cheaper than DISTINCT ON."""
-        previous = None
-        for batch in filter(len, batches):
-            key = batch.select(range(len(self.ids)))
-            differs = reduce(pc.or_, (pc.not_equal(column[1:], column[:-1]) for column in key.columns))
-            first_differs = pa.array([key[:1].to_pylist() != previous])
-            previous = key[-1:].to_pylist()
-            yield batch.filter(pa.concat_arrays([first_differs, differs]))
+    def _sorted(self, rows: str, columns: list[str], *then_by: str) -> Iterator[pa.RecordBatch]:
+        return sorting.by_ids(self.staged.space, rows, self._id_names, columns, *then_by)
 
 
 def check(staged: Staged, types: dict[str, IdType] | None, *, skip_bad: bool) -> Checked:
@@ -133,7 +112,7 @@ def _survey(staged: Staged, problems: list[Problem], types: dict[str, IdType] | 
     surveys = ", ".join(map(IdColumn.survey, staged.id_roles))
     query = f"SELECT {bad_rows.first_problem} IS NULL, count(*), {surveys} FROM staged GROUP BY 1"
     groups = {usable: rest for usable, *rest in staged.space.engine.execute(query).fetchall()}
-    rows, *looks = groups.get(True, [0, *[[False] * 3] * 2])
+    rows, *looks = groups.get(True, [0, [], []])
     ids = [
         IdColumn(role, *look, strings=any(roles.get(role) in table.string_columns for table, roles in staged.parts))
         for role, look in zip(staged.id_roles, looks, strict=False)

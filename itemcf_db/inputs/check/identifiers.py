@@ -1,50 +1,68 @@
 """SQL that keeps ids exact. An id is staged as a number where it is one, and as text where that differs."""
 
+import re
 from dataclasses import KW_ONLY, dataclass
 
-from itemcf_db.ids import MAX_ID_BYTES, UUID_PATTERN, IdType, misfit
+from itemcf_db.ids import INTEGER_PATTERN, MAX_ID_BYTES, UUID_PATTERN, IdType, misfit
 from itemcf_db.inputs.check.bad_rows import Problem
 from itemcf_db.inputs.guess.vocabulary import TOTALS
 from itemcf_db.inputs.staging import INTEGER, Meaning
 from itemcf_db.inputs.table import LIST_SEPARATOR
 from itemcf_db.spellings import PLACEHOLDERS
+from itemcf_db.workspace import literal
 
 EVERY_DIGIT = "[0-9][.][0-9]{18}e[+](0[0-9]|1[0-4])"  # as NumPy's savetxt writes a number
-NUMBERS_WITH_COMMAS = r"[\[({]?\d+(, ?\d+)+[\])}]?"  # a list, or grouped digits
-# A pattern, what is wrong with a row whose id matches it, and advice.
-MISSPELLINGS = [
-    (f"{LIST_SEPARATOR}.*", "has a list or an object for its {} id", "Give one row per user and item."),
-    (r".*[\x00\n].*", "has a line break or a NUL in its {} id", ""),
-    (
-        r"[0-9][.,][0-9]+[eE]\+[0-9]+|[0-9]{16,}[.]0",
-        "has its {} id saved as a floating-point number, which drops digits",
-        "Save ids as text.",
-    ),
-    ("#(N/A|REF!|VALUE!|NAME[?]|DIV/0!|NUM!|NULL!)", "has a spreadsheet error for its {} id", ""),
-    ('"[^"]*', "opens a quote in its {} id and does not close it", ""),  # last, since typed values are spared it
-]
+# What an id's text may look like. It is judged once for each spelling, and most have no look.
+LOOKS = {
+    "uuid": UUID_PATTERN,
+    "missing": r"\\N",
+    "placeholder": "|".join(map(re.escape, PLACEHOLDERS)),
+    "numerals": r"[\[({]?\d+(, ?\d+)+[\])}]?",  # a list, or grouped digits
+    "totals": TOTALS,
+    "nested": f"{LIST_SEPARATOR}.*",
+    "broken": r".*[\x00\n].*",
+    "float": r"[0-9][.,][0-9]+[eE]\+[0-9]+|[0-9]{16,}[.]0",
+    "error": "#(N/A|REF!|VALUE!|NAME[?]|DIV/0!|NUM!|NULL!)",
+    "unclosed": '"[^"]*',
+}
+# What is wrong with a row whose id has this look, and advice.
+FAULTS = {
+    "long": (f"has an id longer than the limit of {MAX_ID_BYTES:,} bytes", ""),
+    "nested": ("has a list or an object for its {} id", "Give one row per user and item."),
+    "broken": ("has a line break or a NUL in its {} id", ""),
+    "float": ("has its {} id saved as a floating-point number, which drops digits", "Save ids as text."),
+    "error": ("has a spreadsheet error for its {} id", ""),
+    "unclosed": ("opens a quote in its {} id and does not close it", ""),
+}
 
 
-def meaning(role: str, typed: bool, given: str = "cell") -> Meaning:
-    patterns = [pattern for pattern, _, _ in MISSPELLINGS[: -1 if typed else None]]
+def meaning(role: str, typed: bool, nobody: tuple[str, ...] = ()) -> Meaning:
+    """`nobody` holds the spellings that stand for no id."""
+    looks = {look: pattern for look, pattern in LOOKS.items() if not (typed and look == "unclosed")}
 
     def matches(pattern: str) -> str:
         return f"regexp_full_match({role}_text, '(?s){pattern}')"
 
     whole = "if(suffix(_id, ',0'), _id[:-3], _id)"  # 17850,0, where the decimal mark is a comma
     is_whole_float = f"regexp_full_match(_id, '{EVERY_DIGIT}') AND TRY_CAST(_id AS DOUBLE) = _cast"
+    first_look = " ".join(f"WHEN {matches(pattern)} THEN '{look}'" for look, pattern in looks.items())
     # A cast that fails is slow, and so is a pattern: the guards spare most ids both.
     steps = {
-        "_id": given,
+        "_id": unless_among(nobody),
         "_cast": f"CASE WHEN _id < ':' THEN TRY_CAST({whole} AS BIGINT) END",
         f"{role}_text": f"""CASE WHEN _cast::VARCHAR IS NOT DISTINCT FROM _id THEN NULL
             WHEN _cast IS NOT NULL AND {is_whole_float} THEN NULL ELSE _id END""",
         f"{role}_number": f"""CASE WHEN _cast IS NULL OR {role}_text IS NULL
             OR {matches("(0|-?[1-9][0-9]{0,14})[.,]0+")} THEN _cast END""",
-        f"{role}_misspelling": f"""CASE WHEN {matches("|".join(patterns))} THEN
-            CASE {" ".join(f"WHEN {matches(pattern)} THEN {at}" for at, pattern in enumerate(patterns))} END END""",
+        f"{role}_look": f"""CASE WHEN strlen({role}_text) > {MAX_ID_BYTES} THEN 'long'
+            WHEN {matches("|".join(looks.values()))} THEN CASE {first_look} END END""",
     }
-    return Meaning(steps, {INTEGER: f"{role}_number"})
+    has_a_number_for_nobody = any(re.fullmatch(INTEGER_PATTERN, spelling) for spelling in nobody)
+    return Meaning(steps, {} if has_a_number_for_nobody else {INTEGER: f"{role}_number"})
+
+
+def unless_among(spellings: tuple[str, ...]) -> str:
+    return f"if(cell IN [{', '.join(map(literal, spellings))}], NULL, cell)" if spellings else "cell"
 
 
 def shown(role: str) -> str:
@@ -53,18 +71,18 @@ def shown(role: str) -> str:
 
 def problems(role: str, excuse: str = "false") -> list[Problem]:
     """`excuse` is SQL that is true for a row that needs no such id."""
-    text, value = f"{role}_text", shown(role)
     return [
-        Problem(rf"{role}_number IS NULL AND coalesce({text} = '\N', true) AND NOT {excuse}", f"has no {role} id"),
-        Problem(
-            f"strlen({text}) > {MAX_ID_BYTES}", f"has an id longer than the limit of {MAX_ID_BYTES:,} bytes", value
-        ),
+        Problem(f"({_is_blank(role)} OR {role}_look = 'missing') AND NOT {excuse}", f"has no {role} id"),
         *(
-            Problem(f"{role}_misspelling = {at}", wrong.format(role), value, advice)
-            for at, (_, wrong, advice) in enumerate(MISSPELLINGS)
+            Problem(f"{role}_look = '{look}'", wrong.format(role), shown(role), advice)
+            for look, (wrong, advice) in FAULTS.items()
         ),
-        Problem(f"line = last_line AND regexp_full_match({text}, '{TOTALS}')", "is a row of totals", value),
+        Problem(f"{role}_look = 'totals' AND line = last_line", "is a row of totals", shown(role)),
     ]
+
+
+def _is_blank(role: str) -> str:
+    return f"{role}_number IS NULL AND {role}_text IS NULL"
 
 
 @dataclass(frozen=True)
@@ -72,27 +90,25 @@ class IdColumn:
     """What the usable rows' ids look like."""
 
     role: str
-    all_numbers: bool
-    numbers_with_gaps: bool
+    all_numbers: bool = False
+    any_numbers: bool = False
+    numbers_with_gaps: bool = False
     """Whole numbers, but for the likes of NULL and 10,11. Those are faults, and no reason to make the rest text."""
-    all_uuids: bool
+    all_uuids: bool = False
     _: KW_ONLY
     strings: bool
 
     @staticmethod
     def survey(role: str) -> str:
-        is_uuid = f"if(strlen({role}_text) = 36, regexp_full_match({role}_text, '{UUID_PATTERN}'), false)"
-        is_number = f"{role}_number IS NOT NULL"
-        lists = f"regexp_full_match({role}_text, '{NUMBERS_WITH_COMMAS}')"
-        numerals = f"CASE WHEN {is_number} THEN true WHEN contains({role}_text, ',') THEN {lists} ELSE false END"
-
         def every(test: str) -> str:
             """Guests have no id to judge by."""
-            return f"bool_and({test} OR {role}_text IS NULL AND {role}_number IS NULL)"
+            return f"bool_and(({test} OR {_is_blank(role)}) IS TRUE)"
 
-        has_numerals = f"(bool_or({numerals}) OR bool_and({role}_text IS NULL))"
-        with_gaps = f"{has_numerals} AND {every(f'{numerals} OR {role}_text IN {PLACEHOLDERS}')}"
-        return f"[{every(is_number)}, {with_gaps}, {every(is_uuid)}]"
+        is_number = f"{role}_number IS NOT NULL"
+        has_numerals = f"bool_or({is_number} OR {role}_look = 'numerals') IS TRUE OR bool_and({role}_text IS NULL)"
+        with_gaps = every(f"{is_number} OR {role}_look IN ('numerals', 'placeholder')")
+        all_uuids = every(f"{role}_look = 'uuid'")
+        return f"[{every(is_number)}, bool_or({is_number}), ({has_numerals}) AND {with_gaps}, {all_uuids}]"
 
     @property
     def natural_type(self) -> IdType:
@@ -105,6 +121,8 @@ class IdColumn:
             return f"{self.role}_number"
         if id_type == "uuid":
             return f"unhex(replace({self.role}_text, '-', ''))"
+        if not self.any_numbers:
+            return f"{self.role}_text"
         # 17850.0 is 17850 only in a column of whole numbers: among other text it may be meant.
         return f"{self.role}_number::VARCHAR" if self.all_numbers and not self.strings else shown(self.role)
 
@@ -118,13 +136,13 @@ class IdColumn:
         if id_type not in tests:
             return []
         listed = Problem(
-            f"regexp_full_match({self.role}_text, '{NUMBERS_WITH_COMMAS}')",
+            f"{self.role}_look = 'numerals'",
             f"has a list or grouped digits for its {self.role} id",
             shown(self.role),
             f"Give one plain id to a row. If such ids are meant, load into a schema made with "
             f"`itemcf init --{self.role}-type text`.",
         )
         placeholder = Problem(
-            f"{self.role}_text IN {PLACEHOLDERS}", f"has a word that stands for no {self.role}", shown(self.role)
+            f"{self.role}_look = 'placeholder'", f"has a word that stands for no {self.role}", shown(self.role)
         )
         return [listed, placeholder, Problem(tests[id_type], wrong, shown(self.role), misfit(self.role, id_type))]

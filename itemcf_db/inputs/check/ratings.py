@@ -23,7 +23,7 @@ THOUSANDS = "-?[1-9][0-9]{0,2}([.,][0-9]{3})+"
 SPACES = f"[{GROUPING_SPACES}]"
 SPACED = f"-?[1-9][0-9]{{0,2}}({SPACES}[0-9]{{3}})+([.,][0-9]+)?"  # as in 1 234,5
 DECIMALS = {"point": "replace(cell, ',', '')", "comma": "replace(replace(cell, '.', ''), ',', '.')"}
-UNLESS_A_PLACEHOLDER = rf"CASE WHEN cell NOT IN {PLACEHOLDERS} THEN nullif(cell, '\N') END"
+NOTHING: tuple[str, ...] = (*PLACEHOLDERS, r"\N")
 NO_KINDS = "Name another column with --kind, or pass --no-kind."
 
 
@@ -42,11 +42,12 @@ def completed(part: Part) -> Part:
 def meanings(part: Part, options: ReadOptions) -> dict[str, Meaning]:
     number = "rating" if "rating" in part.roles else "amount"
     # A file that was saved from a frame has floats for whole numbers, as soon as one is missing.
-    basket = rf"if(suffix(cell, '.0'), regexp_replace(cell, '^(\d+)\.0$', '\1'), {UNLESS_A_PLACEHOLDER})"
+    basket = rf"if(suffix(cell, '.0'), regexp_replace(cell, '^(\d+)\.0$', '\1'), {identifiers.unless_among(NOTHING)})"
+    guests = NOTHING if "basket" in part.roles else ()
+    if options.guest not in (None, "none"):
+        guests += tuple(f"{options.guest}{decimals}" for decimals in ("", ".0", ",0"))
     return {
-        "user": identifiers.meaning(
-            "user", part.table.typed, UNLESS_A_PLACEHOLDER if "basket" in part.roles else "cell"
-        ),
+        "user": identifiers.meaning("user", part.table.typed, guests),
         "item": identifiers.meaning("item", part.table.typed),
         number: _numbers(part, number, options.decimal),
         "time": times.MEANING,
@@ -62,11 +63,7 @@ def values(engine: duckdb.DuckDBPyConnection, rows: str, part: Part, wanted: Wan
     moment = times.value(engine, rows, options.dates, part.table.label)
     if "basket" in part.roles and options.guest is None:
         _refuse_a_number_for_guests(engine, rows, part.table.label)
-    is_guest = "false"
-    if options.guest not in (None, "none"):
-        is_guest = f"{literal(str(options.guest))} IN (user_number::VARCHAR, user_text)"
-    users = ", ".join(f"if({is_guest}, NULL, {name}) AS {name}" for name in ("user_number", "user_text"))
-    return f"* REPLACE ({users}), {value} AS value, {kind} AS kind, {moment} AS moment"
+    return f"*, {value} AS value, {kind} AS kind, {moment} AS moment"
 
 
 def problems(first: Part, options: ReadOptions) -> list[Problem]:

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from itemcf_db.errors import ItemCFError
-from itemcf_db.inputs.guess.vocabulary import TOTALS, USER, column_values, plain_name
+from itemcf_db.inputs.guess.vocabulary import TOTALS, USER, column_values, plain_name, surely_names_users
 from itemcf_db.inputs.table import Batch, Batches, Table
 
 BLANKS = {"", "na", "n/a", "nan", "null"}
@@ -55,7 +55,7 @@ def _sides(table: Table) -> tuple[int, dict[int, str]]:
     elsewhere = [
         at for at in range(1, len(plain)) if (at == 1 and not plain[0]) or (table.typed and plain[0] not in USER)
     ]
-    users = next((at for at in elsewhere if plain[at] in USER and re.fullmatch("user|.*id", plain[at])), 0)
+    users = next((at for at in elsewhere if surely_names_users(plain[at])), 0)
     items = [at for at in range(len(plain)) if at != users and (at or plain[0])]
     ids, names = column_values(table.sample, users), [table.names[at] for at in items]
     is_named = users in table.string_columns or plain[users] in (*USER, "id")

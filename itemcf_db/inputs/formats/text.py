@@ -13,7 +13,7 @@ from itemcf_db.errors import ItemCFError
 UTF_8, UNREADABLE = "utf_8", "\ufffd"
 ENCODINGS = [UTF_8, "utf_16", "cp1252"]
 MAX_LINE = 2**20  # characters
-CHUNK = 2**22
+CHUNK = 2**23
 
 Chunks = Iterator[tuple[int, str]]
 """Whole lines, each ending in a line feed, with the number of the first."""
@@ -21,13 +21,14 @@ Chunks = Iterator[tuple[int, str]]
 
 @contextmanager
 def opened(path: Path, label: str, encoding: str) -> Iterator[IO[str]]:
+    """A byte that does not fit becomes UNREADABLE, which makes its row a bad one."""
     try:
-        with path.open(encoding=encoding, errors="replace" if encoding == UTF_8 else "strict") as file:
+        with path.open(encoding=encoding, errors="replace") as file:
             yield file
     except LookupError:
         raise ItemCFError(f"There is no encoding {encoding!r}. Try utf-8 or cp1252.") from None
     except UnicodeError:
-        raise ItemCFError(f"{label} is not {encoding} throughout. Save it as UTF-8, or pass --encoding.") from None
+        raise ItemCFError(f"{label} is not {encoding}. Save it as UTF-8, or pass --encoding.") from None
 
 
 def read_chunks(path: Path, label: str, encoding: str) -> Chunks:

@@ -71,6 +71,7 @@ class Wanted:
             if self.kind == "ratings" and "item" in roles and roles.keys() & {"user", "basket"}:
                 header.refuse_line_numbers(roles)
                 roles = header.with_likely_names(roles)
+                header.refuse_cents(roles)
         # An id alone, out of several columns, is more likely a file of ratings than one of items.
         needed = (*self.required, "title") if len(roles) == 1 < width and "title" in open_roles else self.required
         has_only_guests = "basket" in roles and self._may_lack_users(roles, names or [])

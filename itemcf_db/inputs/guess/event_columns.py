@@ -23,10 +23,7 @@ def by_name(plain: list[str], columns: list[list[str]], left: list[int], open_ro
     kinds = named(usual.KIND)
     kinds += [at for at in named(usual.MAYBE_KIND) if any(re.fullmatch(usual.KIND_WORD, v) for v in columns[at])]
     kinds += [at for at in left if holds_kinds(columns[at]) and not re.search(usual.NEVER_KINDS, plain[at])]
-    # Under the names that `export` writes, an amount is never money.
-    amounts = [
-        at for at in named(usual.AMOUNT) if plain[at] != "amount" or "happenedat" in plain or _counts(columns[at])
-    ]
+    amounts = [at for at in named(usual.AMOUNT) if not may_be_money(plain, at) or _are_whole(columns[at])]
     found = {"kind": kinds, "amount": amounts, "basket": named(usual.BASKET)}
     return {role: places[0] for role, places in found.items() if places and role in open_roles}
 
@@ -50,9 +47,9 @@ def is_judged_by_values(name: str) -> bool:
     return usual.plain_name(name) in ("amount", *usual.MAYBE_KIND, *usual.RATING_OR_AMOUNT)
 
 
-def _counts(values: list[str]) -> bool:
-    """Money has decimals, or is in cents."""
-    return _are_whole(values) and not mostly(values, r"-?\d{3,}.*")
+def may_be_money(plain: list[str], at: int) -> bool:
+    """Under the names that `export` writes, an amount never is."""
+    return plain[at] == "amount" and "happenedat" not in plain
 
 
 def _are_whole(values: list[str]) -> bool:

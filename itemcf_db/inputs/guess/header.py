@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from itemcf_db.errors import ItemCFError
 from itemcf_db.inputs.guess.columns import Wanted
-from itemcf_db.inputs.guess.vocabulary import DATE, NUMBER, USER, column_values, mostly, plain_name
+from itemcf_db.inputs.guess.vocabulary import DATE, NUMBER, column_values, mostly, plain_name, surely_names_users
 
 HEADER_WITHIN = 50  # rows
 
@@ -81,8 +81,7 @@ def _find_start(label: str, rows: list[list[str]], wanted: Wanted) -> tuple[int,
                 "Pass --header or --no-header."
             )
     if any(re.fullmatch(NUMBER, cell) for cell in first):
-        corner = plain_name(first[0])  # of a matrix, above the users
-        return start, corner in USER and corner.endswith("id")
+        return start, surely_names_users(plain_name(first[0]))
     # Words above numbers, dates or addresses are names, even if they are not names that we know.
     above_values = any(
         not re.search(r"[\d@]", cell) and (mostly(values, f"{NUMBER}|{DATE}") or _are_codes(values))

@@ -91,6 +91,16 @@ class Header:
                 f"Pass --item {rivals[0]!r} if so, or else --item {self.names[at]!r}."
             )
 
+    def refuse_cents(self, roles: Roles) -> None:
+        at = roles.get("amount")
+        if at is None or "amount" not in self.open_roles or not event_columns.may_be_money(self.plain, at):
+            return
+        if mostly(self.columns[at], r"-?\d{3,}.*"):
+            raise ItemCFError(
+                f"Column {self.names[at]!r} of {self.label} is mostly 100 or more, so it could be money in cents. "
+                f"If so, pass --no-amount (amount=False). If it holds counts, pass --amount {self.names[at]!r}."
+            )
+
     def _left(self, roles: Roles) -> list[int]:
         return [at for at, name in enumerate(self.plain) if name and at not in roles.values()]
 

@@ -90,6 +90,11 @@ def column_values(rows: list[list[str]], column: int) -> list[str]:
     return [row[column].strip() for row in rows if column < len(row) and row[column].strip()]
 
 
+def surely_names_users(plain: str) -> bool:
+    """In the header of a matrix, where an item could be called `reader` or `student`."""
+    return plain == "user" or (plain in USER and plain.endswith("id"))
+
+
 def plain_name(name: str) -> str:
     # `user_id:token` is how RecBole names a column.
     return re.sub(r":(token|float)(_seq)?$|[\W_]", "", name.casefold())
