@@ -16,20 +16,20 @@ DECLARE
     model {schema}.model := {schema}._model();
     filters {schema}.list_filters :=
         {schema}._filters(n, include, exclude || item_ids, tags, exclude_tags, max_per_cluster);
-    candidates refcursor;
+    candidates {schema}.recommendation[];
     picks {schema}.recommendation[];
 BEGIN
     IF NOT EXISTS (SELECT FROM {schema}.basket_lists list WHERE list.item_id = ANY (item_ids)) THEN
         RETURN QUERY SELECT * FROM {schema}._recommend(NULL, item_ids, NULL, false, filters, fill, 'relevance', 'never');
         RETURN;
     END IF;
-    OPEN candidates NO SCROLL FOR
-    SELECT sums.id, boost * sums.score, 'baskets'
-    FROM (SELECT companion.id, sum(companion.similarity::float8) AS score
-          FROM {schema}.basket_lists list, unnest(list.neighbor_ids, list.similarities) companion(id, similarity)
-          WHERE list.item_id = ANY (item_ids) GROUP BY companion.id OFFSET 0) sums,
-         {schema}._if_allowed(sums.id, filters), {schema}._boost(sums.id, filters)
-    ORDER BY 2 DESC, sums.id LIMIT filters.depth;
+    candidates := ARRAY(
+        SELECT {schema}._candidate(sums.id, boost * sums.score, 'baskets')
+        FROM (SELECT companion.id, sum(companion.similarity::float8) AS score
+              FROM {schema}.basket_lists list, unnest(list.neighbor_ids, list.similarities) companion(id, similarity)
+              WHERE list.item_id = ANY (item_ids) GROUP BY companion.id OFFSET 0) sums,
+             {schema}._if_allowed(sums.id, filters), {schema}._boost(sums.id, filters)
+        ORDER BY boost * sums.score DESC, sums.id LIMIT filters.depth);
     picks := {schema}._take(candidates, filters);
     model.trend_weight := 0;
     IF fill IS NOT FALSE AND {schema}._needs_fill(model, picks, filters) THEN

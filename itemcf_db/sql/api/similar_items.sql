@@ -18,7 +18,7 @@ DECLARE
     filters {schema}.list_filters := {schema}._filters(n, include, exclude, tags, exclude_tags, max_per_cluster);
     raters int := coalesce((SELECT s.ratings FROM {schema}.item_stats s WHERE s.item_id = target), 0);
     near {schema}.similar_item[];
-    candidates refcursor;
+    candidates {schema}.recommendation[];
 BEGIN
     -- Content gives way as the item gains ratings. An item that is near in both ways counts by the nearer.
     near := ARRAY(
@@ -30,10 +30,10 @@ BEGIN
               SELECT unnest(list.neighbor_ids), unnest(list.similarities) * (5::float8 / (5 + raters)) ^ 2, 0, 'content'
               FROM {schema}.content_lists list WHERE list.item_id = target) both_ways
         ORDER BY both_ways.id, both_ways.similarity DESC);
-    OPEN candidates NO SCROLL FOR
-    SELECT one.item_id, one.similarity, one.source
-    FROM unnest(near) one, {schema}._if_allowed(one.item_id, filters), {schema}._boost(one.item_id, filters)
-    ORDER BY boost * one.similarity DESC, one.item_id LIMIT filters.depth;
+    candidates := ARRAY(
+        SELECT {schema}._candidate(one.item_id, one.similarity, one.source)
+        FROM unnest(near) one, {schema}._if_allowed(one.item_id, filters), {schema}._boost(one.item_id, filters)
+        ORDER BY boost * one.similarity DESC, one.item_id LIMIT filters.depth);
     RETURN QUERY
     SELECT pick.rank, one.item_id, one.similarity, one.support, one.source
     FROM unnest({schema}._take(candidates, filters)) pick JOIN unnest(near) one ON one.item_id = pick.item_id

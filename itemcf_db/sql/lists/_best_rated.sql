@@ -1,16 +1,15 @@
--- Candidates: a cursor over the items of highest predicted rating. They are read as in _blended_scores.
+-- Candidates: the items of highest predicted rating. They are read as in _blended_scores.
 CREATE OR REPLACE FUNCTION {schema}._best_rated(
     model {schema}.model, rater {schema}.user_key, basket {schema}.basket, filters {schema}.list_filters, depth int,
     fill boolean
 )
-RETURNS refcursor
+RETURNS {schema}.recommendation[]
 LANGUAGE plpgsql STABLE PARALLEL SAFE
 AS $$
 DECLARE
     terms record := {schema}._user_terms(model, rater, basket.item_ids, basket.ratings);
-    candidates refcursor;
+    candidates {schema}.recommendation[];
 BEGIN
-    OPEN candidates NO SCROLL FOR
     WITH ranked AS MATERIALIZED (
         SELECT one.*, p.rating, p.source, p.unclipped,
                row_number() OVER (ORDER BY one.ceiling DESC ROWS UNBOUNDED PRECEDING) AS place
@@ -24,9 +23,11 @@ BEGIN
         WHERE depth > 0
         ORDER BY 1 DESC OFFSET greatest(depth - 1, 0) LIMIT 1
     )
-    SELECT item_id, rating, source
-    FROM (SELECT * FROM ranked LIMIT (SELECT place FROM ranked WHERE ceiling < (TABLE bar) LIMIT 1)) reached
-    ORDER BY unclipped DESC, item_id LIMIT depth;
+    SELECT ARRAY(
+        SELECT {schema}._candidate(item_id, rating, source)
+        FROM (SELECT * FROM ranked LIMIT (SELECT place FROM ranked WHERE ceiling < (TABLE bar) LIMIT 1)) reached
+        ORDER BY unclipped DESC, item_id LIMIT depth)
+    INTO candidates;
     RETURN candidates;
 END
 $$;

@@ -4,5 +4,6 @@ RETURNS TABLE (item_id {schema}.item_key, strength float8, terms int)
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 AS $$
     SELECT unnest(sources.item_ids), unnest(sources.strengths),
-           greatest(budget / least(greatest(cardinality(sources.item_ids), 1), 100), 1)
+           share.terms
+    FROM (SELECT greatest(budget / least(greatest(cardinality(sources.item_ids), 1), 100), 1) AS terms OFFSET 0) share
 $$;

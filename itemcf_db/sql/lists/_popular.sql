@@ -8,7 +8,7 @@ AS $$
 DECLARE
     boosted {schema}.item_key[];
     plain {schema}.list_filters := filters;
-    candidates refcursor;
+    candidates {schema}.recommendation[];
     picks {schema}.recommendation[];
 BEGIN
     IF among_shunned THEN
@@ -19,20 +19,20 @@ BEGIN
     IF filters.include IS NULL THEN
         boosted := ARRAY(SELECT i.item_id FROM {schema}.items i WHERE i.boost <> 1);
         plain.exclude := filters.exclude || boosted || shunned;
-        OPEN candidates NO SCROLL FOR
-        SELECT s.item_id, {schema}._trend_score(model, s.trend), 'popular'
-        FROM {schema}._fillers(plain) s
-        ORDER BY s.trend DESC, s.popularity DESC, s.item_id
-        LIMIT CASE WHEN filters.max_per_cluster IS NULL THEN filters.n ELSE 4::bigint * filters.n END;
+        candidates := ARRAY(
+            SELECT {schema}._candidate(s.item_id, {schema}._trend_score(model, s.trend), 'popular')
+            FROM {schema}._fillers(plain) s
+            ORDER BY s.trend DESC, s.popularity DESC, s.item_id
+            LIMIT CASE WHEN filters.max_per_cluster IS NULL THEN filters.n ELSE 4::bigint * filters.n END);
         picks := {schema}._take(candidates, filters);
         IF filters.max_per_cluster IS NOT NULL AND cardinality(picks) < filters.n THEN
             -- The clusters that still have room may be far down, so each is asked for its own best.
-            OPEN candidates NO SCROLL FOR
-            SELECT best.item_id, {schema}._trend_score(model, best.trend), 'popular'
-            FROM {schema}._cluster_ids() one,
-                 LATERAL (SELECT * FROM {schema}._fillers(plain) s WHERE s.cluster_id = one.id
-                          ORDER BY s.trend DESC, s.popularity DESC, s.item_id LIMIT filters.max_per_cluster) best
-            ORDER BY best.trend DESC, best.popularity DESC, best.item_id;
+            candidates := ARRAY(
+                SELECT {schema}._candidate(best.item_id, {schema}._trend_score(model, best.trend), 'popular')
+                FROM {schema}._cluster_ids() one,
+                     LATERAL (SELECT * FROM {schema}._fillers(plain) s WHERE s.cluster_id = one.id
+                              ORDER BY s.trend DESC, s.popularity DESC, s.item_id LIMIT filters.max_per_cluster) best
+                ORDER BY best.trend DESC, best.popularity DESC, best.item_id);
             picks := {schema}._take(candidates, filters);
         END IF;
         IF NOT filters.is_boosted THEN
@@ -40,12 +40,12 @@ BEGIN
         END IF;
         filters.include := boosted || ARRAY(SELECT item_id FROM unnest(picks));
     END IF;
-    OPEN candidates NO SCROLL FOR
-    SELECT s.item_id, boost * {schema}._trend_score(model, s.trend), 'popular'
-    FROM (SELECT * FROM {schema}.item_stats WHERE item_id = ANY (filters.include) OFFSET 0) s,
-         {schema}._if_allowed(s.item_id, filters), {schema}._boost(s.item_id, filters)
-    WHERE (s.item_id IN (SELECT unnest(shunned))) = among_shunned
-    ORDER BY boost * s.trend DESC, s.popularity DESC, s.item_id LIMIT filters.depth;
+    candidates := ARRAY(
+        SELECT {schema}._candidate(s.item_id, boost * {schema}._trend_score(model, s.trend), 'popular')
+        FROM (SELECT * FROM {schema}.item_stats WHERE item_id = ANY (filters.include) OFFSET 0) s,
+             {schema}._if_allowed(s.item_id, filters), {schema}._boost(s.item_id, filters)
+        WHERE (s.item_id IN (SELECT unnest(shunned))) = among_shunned
+        ORDER BY boost * s.trend DESC, s.popularity DESC, s.item_id LIMIT filters.depth);
     RETURN {schema}._take(candidates, filters);
 END
 $$;

@@ -19,7 +19,7 @@ DECLARE
     own {schema}.item_key[] := (profile.again).item_ids;
     depth int := filters.depth;
     tried int;
-    candidates refcursor;
+    candidates {schema}.recommendation[];
     picks {schema}.recommendation[];
 BEGIN
     IF rank_by IS NULL OR rank_by NOT IN ('relevance', 'rating') THEN

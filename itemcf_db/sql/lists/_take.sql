@@ -1,5 +1,5 @@
 -- Filters that cost a look-up: reads candidates best first, until n have passed.
-CREATE OR REPLACE FUNCTION {schema}._take(candidates refcursor, filters {schema}.list_filters)
+CREATE OR REPLACE FUNCTION {schema}._take(candidates {schema}.recommendation[], filters {schema}.list_filters)
 RETURNS {schema}.recommendation[]
 LANGUAGE plpgsql STABLE PARALLEL SAFE
 AS $$
@@ -9,9 +9,8 @@ DECLARE
     taken_clusters int[];
     cluster int;
 BEGIN
-    WHILE cardinality(taken) < filters.n LOOP
-        FETCH candidates INTO pick.item_id, pick.score, pick.source;
-        EXIT WHEN NOT FOUND;
+    FOREACH pick IN ARRAY candidates LOOP
+        EXIT WHEN cardinality(taken) = filters.n;
         IF filters.reads_items THEN
             CONTINUE WHEN NOT (SELECT passes FROM {schema}._is_listed(pick.item_id, filters));
         END IF;
@@ -23,7 +22,6 @@ BEGIN
         pick.rank := cardinality(taken) + 1;
         taken := array_append(taken, pick);
     END LOOP;
-    CLOSE candidates;
     RETURN taken;
 END
 $$;
