@@ -1,14 +1,16 @@
 """The way to one schema for jobs, which need sessions and transactions."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext, suppress
+from functools import lru_cache
 from queue import SimpleQueue
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 import sqlalchemy
 from sqlalchemy import exc
 
+from itemcf_db.address import Connection
 from itemcf_db.errors import ConnectionLost
 from itemcf_db.store.connection import pool, poolers
 from itemcf_db.store.connection.channel import PING, PooledChannel
@@ -84,11 +86,23 @@ class Database(PooledChannel):
         super().close()
         self._spare.close()
 
+    def _fetch(self, statement: sqlalchemy.Executable, parameters: Mapping[str, Any] | None) -> Sequence[Any]:
+        """Our own driver needs no value converted, and SQLAlchemy's way to it would add a third to a prediction."""
+        compiled = _compiled(statement)
+        with self._borrow() as connection:
+            driver = cast(Connection, connection.connection.driver_connection)
+            return driver.execute(compiled.string, compiled.construct_params(parameters)).fetchall()
+
     @contextmanager
     def _spare_session(self) -> Iterator[Session]:
         with self._spare.borrow() as connection:
             connection.execute(PING)
             yield Session(connection, self.tables)
+
+
+@lru_cache(maxsize=1000)
+def _compiled(statement: sqlalchemy.ClauseElement) -> sqlalchemy.Compiled:
+    return statement.compile(dialect=sqlalchemy.make_url(pool.OUR_DRIVER).get_dialect()())
 
 
 class PinnedDatabase(Database):
