@@ -79,33 +79,35 @@ def rebuild(run: Run, given: dict[str, Any], reason: str | None = None) -> Build
     _refuse_if_empty(run, model, pending, has_new_settings=bool(given))
 
     with run.tools.watch.stage("publish"):
-        as_given = Settings.resolve(requested).model_dump(include=set(requested))
         publisher = Publisher(
             session=run.session,
             user_ids=user_ids,
             item_ids=all_item_ids,
             id_types=run.shape.id_types,
             settings=settings,
-            requested=as_given,
+            requested=Settings.resolve(requested).model_dump(include=set(requested)),
         )
         publisher.replace(model)
-    earlier_builds = history.changes_of_settings(run.session, 1)
+    return run.finish(
+        pending, kind="build", reason=reason, recomputed_items=len(item_ids), **_for_the_history(publisher, model)
+    )
+
+
+def _for_the_history(publisher: Publisher, model: Model) -> dict[str, Any]:
+    """The settings as they were given, if they have changed, and what the build found."""
+    earlier_builds = history.changes_of_settings(publisher.session, 1)
     found = {
         "feedback": model.overall.scale.feedback,
         "unrated": model.overall.scale.unrated,
         "clusters": len(np.unique(model.items.cluster_id)),
     }
-    return run.finish(
-        pending,
-        kind="build",
-        reason=reason,
-        requested=None if earlier_builds and earlier_builds[0].requested == as_given else as_given,
-        settings=settings.model_dump() | found,
-        blend=vars(model.overall.blend)
-        | vars(model.overall.repeats)
-        | {"half_life": round(model.overall.clock.half_life)},
-        recomputed_items=len(item_ids),
-    )
+    is_as_before = earlier_builds and earlier_builds[0].requested == publisher.requested
+    overall = model.overall
+    return {
+        "requested": None if is_as_before else publisher.requested,
+        "settings": publisher.settings.model_dump() | found,
+        "blend": vars(overall.blend) | vars(overall.repeats) | {"half_life": round(overall.clock.half_life)},
+    }
 
 
 def _settings(run: Run, requested: dict[str, Any], *, is_asked_for: bool) -> Settings:

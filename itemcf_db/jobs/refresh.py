@@ -9,7 +9,7 @@ import pyarrow as pa
 from sqlalchemy import Row
 
 from itemcf_db import jobs
-from itemcf_db.arrays import SIMILARITIES, WEIGHTS, Array, Orders, Pairs, Patch, Ratings, to_time
+from itemcf_db.arrays import SIMILARITIES, WEIGHTS, Array, Orders, Pairs, Patch, to_time
 from itemcf_db.jobs import sync
 from itemcf_db.jobs.refresh_content import refresh_content
 from itemcf_db.jobs.run import Run, RunOptions, perform
@@ -102,32 +102,19 @@ def _patch(run: Run, row: Row[Any], pending: changes.Pending, most_read: float |
             raise BuildInstead("the ratings have grown many times over since the last one")
         changed = binary.places(changed_ids, item_ids)
         stale = stale_items(model, changed)
-        raters = run.reader.of_items(item_ids.filter(stale), item_ids).user_ids
-        # A late writer may just have taken back a rating of a stale item.
-        written = pending.rows + changes.read_late(session, pending)
-        writers = binary.to_arrow([row.user_id for row in written if row.user_id is not None], shape.user_type)
-        touched = binary.sorted_ids([raters, writers], shape.user_type)
+        writers, touched = _writers_and_touched(run, pending, item_ids, stale)
         if most_read is not None and stored.count_ratings_by(session, touched) > most_read:
             raise BuildInstead("the changes reach most of the ratings")
         histories = _read_histories(run, pending, touched, item_ids, timed=model.settings.use_time)
-        pairs = _changed_pairs(pending, histories, shape)
-        orders = _read_orders(run, histories, item_ids.filter(stale), has_purchases=row.has_purchases)
-
-    def read_items(items: Array) -> Ratings:
-        return run.reader.of_items(item_ids.take(items), item_ids).ratings
-
-    patch = update(
-        model,
-        Changes(
+        found = Changes(
             items=changed,
-            pairs=pairs,
+            pairs=_changed_pairs(pending, histories, shape),
             present=to_time(datetime.now(UTC)),
             histories=histories.ratings,
-            orders=orders,
-            read_items=read_items,
-        ),
-        run.tools,
-    )
+            orders=_read_orders(run, histories, item_ids.filter(stale), has_purchases=row.has_purchases),
+            read_items=lambda items: run.reader.of_items(item_ids.take(items), item_ids).ratings,
+        )
+    patch = update(model, found, run.tools)
     with watch.stage("publish"):
         publisher = Publisher(
             session=session,
@@ -160,6 +147,17 @@ def _read_model(run: Run, row: Row[Any], also: pa.Array) -> tuple[pa.Array, Stor
     return item_ids, StoredModel(
         settings=settings, overall=stored.read_overall(run.session, row), items=items, read_lists=read_lists
     )
+
+
+def _writers_and_touched(
+    run: Run, pending: changes.Pending, item_ids: pa.Array, stale: Array
+) -> tuple[pa.Array, pa.Array]:
+    """The users who made a change; and those together with the raters of the stale items."""
+    raters = run.reader.of_items(item_ids.filter(stale), item_ids).user_ids
+    # A late writer may just have taken back a rating of a stale item.
+    written = pending.rows + changes.read_late(run.session, pending)
+    writers = binary.to_arrow([row.user_id for row in written if row.user_id is not None], run.shape.user_type)
+    return writers, binary.sorted_ids([raters, writers], run.shape.user_type)
 
 
 def _read_histories(

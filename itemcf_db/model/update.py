@@ -27,7 +27,7 @@ from itemcf_db.model.clock import advance, weigh
 from itemcf_db.model.crawlers import without_crawling
 from itemcf_db.model.scale import preferences
 from itemcf_db.model.shortlists import best_pairs
-from itemcf_db.model.stages import Task, Tools, run_stages
+from itemcf_db.model.stages import Fitted, Task, Tools, run_stages
 from itemcf_db.model.trend import find_standouts, measure_pace
 from itemcf_db.model.weights import mirror_weights
 from itemcf_db.settings import Settings
@@ -99,10 +99,34 @@ def update(model: StoredModel, changes: Changes, tools: Tools | None = None) -> 
         clusters=lambda _: np.where(stale & is_new, NO_CLUSTER, model.items.cluster_id),
         read_items=changes.read_items,
     )
-    items, users, similarities, weights_in, successors, companions = run_stages(histories, task, tools)
+    fitted = run_stages(histories, task, tools)
+    with tools.watch.stage("merge"):
+        lists = _merged_lists(model, fitted, stale=stale, is_new=is_new)
+    items = replace(
+        fitted.items,
+        similarity_floor=lists[SIMILARITIES].floors,
+        weight_floor=lists[WEIGHTS].floors,
+        next_floor=lists[SUCCESSORS].floors,
+        basket_floor=lists[COMPANIONS].floors,
+    )
+    pace = measure_pace(items.trend, items.popularity, clock)
+    return Patch(
+        overall=overall,
+        pace=pace,
+        standouts=find_standouts(items, pace),
+        items=items,
+        altered=items.differs_from(model.items),
+        users=fitted.users,
+        lists={kind: changed.pairs for kind, changed in lists.items()},
+        owners={kind: changed.owners for kind, changed in lists.items()},
+    )
 
-    def merged(kind: str, new: Pairs, *, restarted: Array, limit: int | None, floors: Array) -> _Lists:
-        """Takes the stale items out of every stored list, and merges the new pairs in."""
+
+def _merged_lists(model: StoredModel, fitted: Fitted, *, stale: Array, is_new: Array) -> dict[str, _Lists]:
+    """Takes the stale items out of every stored list, and merges the new pairs in."""
+    settings, items = model.settings, fitted.items
+
+    def merged(kind: str, new: Pairs, limit: int | None, floors: Array, restarted: Array = stale) -> _Lists:
         restarted = restarted | ~items.is_present
         floors = np.where(restarted, 0, floors)
         new = new.take(np.abs(new.scores) >= floors[new.items])
@@ -111,38 +135,13 @@ def update(model: StoredModel, changes: Changes, tools: Tools | None = None) -> 
         kept = old.take(~restarted[old.items] & ~stale[old.neighbors])
         return _Lists(np.union1d(owners, old.items), *best_pairs(new + kept if len(kept) else new, limit, floors))
 
-    with tools.watch.stage("merge"):
-        similar = merged(
-            SIMILARITIES, similarities, restarted=stale, limit=settings.stored_neighbors, floors=items.similarity_floor
-        )
-        weights = merged(
-            WEIGHTS,
-            weights_in + mirror_weights(weights_in, items, stale),
-            restarted=stale & is_new,
-            limit=settings.stored_weights,
-            floors=items.weight_floor,
-        )
-        following = merged(SUCCESSORS, successors, restarted=stale, limit=succession.STORED, floors=items.next_floor)
-        together = merged(COMPANIONS, companions, restarted=stale, limit=baskets.STORED, floors=items.basket_floor)
-    items = replace(
-        items,
-        similarity_floor=similar.floors,
-        weight_floor=weights.floors,
-        next_floor=following.floors,
-        basket_floor=together.floors,
-    )
-    lists = {SIMILARITIES: similar, WEIGHTS: weights, SUCCESSORS: following, COMPANIONS: together}
-    pace = measure_pace(items.trend, items.popularity, clock)
-    return Patch(
-        overall=overall,
-        pace=pace,
-        standouts=find_standouts(items, pace),
-        items=items,
-        altered=items.differs_from(model.items),
-        users=users,
-        lists={kind: changed.pairs for kind, changed in lists.items()},
-        owners={kind: changed.owners for kind, changed in lists.items()},
-    )
+    weights = fitted.weights + mirror_weights(fitted.weights, items, stale)
+    return {
+        SIMILARITIES: merged(SIMILARITIES, fitted.similarities, settings.stored_neighbors, items.similarity_floor),
+        WEIGHTS: merged(WEIGHTS, weights, settings.stored_weights, items.weight_floor, restarted=stale & is_new),
+        SUCCESSORS: merged(SUCCESSORS, fitted.successors, succession.STORED, items.next_floor),
+        COMPANIONS: merged(COMPANIONS, fitted.companions, baskets.STORED, items.basket_floor),
+    }
 
 
 def _move_trends(model: StoredModel, histories: Ratings, changes: Changes) -> tuple[Clock, Array]:
