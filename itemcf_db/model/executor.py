@@ -1,6 +1,7 @@
 """Runs blocks of work on local threads or on a Dask cluster."""
 
 import os
+import pkgutil
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -63,15 +64,20 @@ def open_executor(*, threads: int | None = None, scheduler: str | None = None) -
         raise ItemCFError(f"No Dask workers answer at {scheduler}: {error}. Check the address.") from None
     with client:
         yield Executor(
-            lambda function, *arguments: client.submit(_call, function, *arguments, pure=False),
+            lambda function, *arguments: client.submit(_call, _name_of(function), *arguments, pure=False),
             # Every worker gets a copy, so the loss of one loses nothing.
             lambda value: client.scatter([value], broadcast=True, hash=False)[0],
             sum(client.nthreads().values()),
         )
 
 
-def _call(function: Callable[..., T], *arguments: Any) -> T:
-    return function(*arguments)
+def _name_of(function: Callable[..., Any]) -> str:
+    """A worker imports a kernel by its name, and finds it in Numba's cache. A pickled one it would compile again."""
+    return f"{function.__module__}:{function.__qualname__}"
+
+
+def _call(name: str, *arguments: Any) -> Any:
+    return pkgutil.resolve_name(name)(*arguments)
 
 
 def _usable_cores() -> int:
