@@ -83,4 +83,8 @@ def _filter(name: str, value: Any, item_type: IdType) -> Any:
         return [str(value)] if is_one else [str(tag) for tag in value]
     if name == "max_per_cluster":
         return count(value, name, least=1)
+    if name == "fill":
+        if value not in (True, False):
+            raise ItemCFError(f"fill must be True or False, not {value!r:.80}.")
+        return bool(value)
     return value

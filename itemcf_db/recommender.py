@@ -152,11 +152,12 @@ class Recommender(Client):
         amount: Choice = None,
         basket: Choice = None,
         dates: str | None = None,
+        guest: int | str | None = None,
     ) -> Load:
         """Keep the ratings or the events in step with a table, a view or a query of your own."""
         columns = {"user": user, "item": item, "rating": rating, "time": time}
         columns |= {"kind": kind, "amount": amount, "basket": basket}
-        return jobs.follow.follow(self._database, self._loader(dates=dates), table, query, **columns)
+        return jobs.follow.follow(self._database, self._loader(dates=dates, guest=guest), table, query, **columns)
 
     def follow_items(
         self,

@@ -208,7 +208,9 @@ class Tables:
         self.followed = table(
             "followed",
             _key("what", Text),
-            *_optional(relation=Text, relation_oid=BigInteger, query=Text, kind=Text, dates=Text, problem=Text),
+            *_optional(
+                relation=Text, relation_oid=BigInteger, query=Text, kind=Text, dates=Text, guest=Text, problem=Text
+            ),
             *_required(search_path=Text, columns=JSONB, unusable=BigInteger, compare_seconds=Double),
             *_optional(compared_at=TIME, recent_since=TIME),
             *_required(recent_rows=BigInteger, misfits=BigInteger),

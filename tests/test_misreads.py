@@ -125,22 +125,23 @@ def test_an_index_that_parquet_holds_only_as_a_note(rec, sql, tmp_path):
 
 
 def test_the_guests_id_among_floats_and_text(rec, sql, saved):
-    rec.load(saved("order_id,customer_id,sku\n1,0.0,a\n2,0,b\n3,NULL,a\n4,7.0,a\n"), guest=0)
+    rec.load(saved("order_id,customer_id,sku\n1,0.0,a\n2,0.00,b\n3,NULL,a\n4,7.0,a\n"), guest=0)
     assert sql("SELECT user_id FROM events ORDER BY basket_id") == [(None,), (None,), (None,), (7,)]
 
 
-def test_a_byte_outside_the_named_encoding_is_found_by_line(rec, saved):
+@pytest.mark.parametrize("encoding", [None, "cp1252"])
+def test_a_byte_outside_the_encoding_is_found_by_line(rec, saved, encoding):
     with pytest.raises(ItemCFError, match=r"line 3 has a byte that is not in the encoding"):
-        rec.load(saved(b"user,item\n1,a\n2,caf\x81\n"), encoding="cp1252")
+        rec.load(saved(b"user,item\n1,a\n2,caf\x81\n"), encoding=encoding)
 
 
-@pytest.mark.parametrize(("guest", "guests"), [(0, 30), ("none", 0)])
-def test_a_customer_0_who_stands_out_is_asked_about(rec, sql, guest, guests):
+def test_a_title_that_was_damaged_long_ago_loads_as_it_is(rec, sql, saved):
+    rec.load_items(saved("item,title\n1,Caf\ufffd\n"))
+    assert sql("SELECT title FROM items") == [("Caf\ufffd",)]
+
+
+def test_a_customer_0_who_does_not_stand_out_is_a_customer(rec):
     rows = [{"order_id": order, "customer_id": max(order - 29, 0), "sku": "a"} for order in range(50)]
-    with pytest.raises(ItemCFError, match=r"--guest 0\..*--guest none"):
-        rec.load(rows)
-    rec.load(rows, guest=guest)
-    assert sql("SELECT count(*) FROM events WHERE user_id IS NULL") == [(guests,)]
     assert rec.load(rows[28:], dry_run=True).rows == 22
 
 

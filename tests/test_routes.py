@@ -2,13 +2,14 @@
 
 import csv
 import json
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from itemcf_db import ItemCFError
+from itemcf_db.inputs.check.times import ZONES
 
 NOON = datetime(2024, 1, 31, 12, 30, tzinfo=UTC)
 DAY = NOON.replace(hour=0, minute=0)
@@ -34,6 +35,13 @@ CASES = {
         {},
         [NOON, NOON, NOON, NOON, BAD],
     ),
+    "every named zone": (
+        "time",
+        [f"{NOON + timedelta(hours=hours):%Y-%m-%d %H:%M} {zone}" for zone, hours in ZONES.items()],
+        {},
+        [NOON] * len(ZONES),
+    ),
+    "an unknown zone": ("time", ["2024-01-31 12:30 UTC", "2024-01-31 12:30 NET"], {}, [NOON, BAD]),
     "named zones": (
         "time",
         ["2024-01-31 14:30:00 CEST", "2024-01-31 04:30 PST", "2024-01-31 12:30 UTC", "2024-01-31 18:00 IST"],
@@ -134,6 +142,30 @@ def test_a_placeholder_beside_a_basket_is_a_guest(route, sql):
         ]
     )
     assert sql("SELECT user_id FROM events ORDER BY basket_id") == [("ann",), *[(None,)] * 4]
+
+
+@pytest.mark.parametrize(("guest", "guests"), [(0, 30), ("none", 0)])
+def test_a_customer_0_who_stands_out_is_asked_about(route, sql, guest, guests):
+    rows = [{"order_id": order, "customer_id": max(order - 29, 0), "sku": "a"} for order in range(50)]
+    with pytest.raises(ItemCFError, match=r"--guest 0\..*--guest none"):
+        route(rows)
+    sql("DROP TABLE IF EXISTS theirs")
+    route(rows, guest=guest)
+    assert sql("SELECT count(*), count(user_id) FROM events") == [(50, 50 - guests)]
+
+
+def test_a_followed_guest_stays_a_guest(rec, sql):
+    rec.follow(in_a_table(rec, sql, [{"order_id": 1, "customer_id": 7, "sku": "a"}]), guest=0)
+    sql("INSERT INTO theirs VALUES (2, 0, 'b'), (3, 0, 'c'); DELETE FROM theirs WHERE order_id = 3")
+    for _ in range(2):
+        assert sql("SELECT user_id, basket_id FROM events ORDER BY 2") == [(7, "1"), (None, "2")]
+        rec.sync()
+
+
+def test_an_amount_that_is_money_is_mentioned(route, sql):
+    loaded = route([{"user": 1, "item": 1, "amount": 19.99, "happened_at": NOON}])
+    assert "'amount' looks like money" in " ".join(loaded.notices)
+    assert sql("SELECT amount FROM events") == [(1,)]
 
 
 def test_a_date_that_could_be_either_is_not_guessed_at(route, rec):

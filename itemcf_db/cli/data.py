@@ -27,6 +27,7 @@ WITHOUT = {
     "available": "Ignore availability and stock.",
 }
 DATES = click.Option(["--dates"], type=click.Choice(DATE_ORDERS), help="How to read 01/02/03.")
+GUEST = click.Option(["--guest"], metavar="ID", help="The user id, such as 0, that stands for every guest; or none.")
 READING = (
     click.Option(["--header/--no-header"], default=None, help="Whether the first row names the columns."),
     click.Option(["--encoding"], help="For text that is not UTF-8, UTF-16 or Windows-1252."),
@@ -80,12 +81,11 @@ def init(recommender: Recommender, out: Output, **flags: Any) -> None:
     out.record({"schema": recommender.schema}, f"Schema {recommender.schema!r} is ready.")
 
 
-@command(*_column_options(*ROLES), *_leaving_out(*OPTIONAL_ROLES), DATES, *READING)
+@command(*_column_options(*ROLES), *_leaving_out(*OPTIONAL_ROLES), DATES, GUEST, *READING)
 @click.argument("files", nargs=-1)
 @click.option("--query", metavar="SQL", help="Load the rows of a query on the same database instead.")
 @click.option("--wide", is_flag=True, help="A row for each user, and a column for each item.")
 @click.option("--decimal", type=click.Choice(["point", "comma"]), help="The decimal mark, where 1,234 could be either.")
-@click.option("--guest", metavar="ID", help="The user id, such as 0, that stands for every guest; or none.")
 def load(recommender: Recommender, out: Output, files: tuple[str, ...], **flags: Any) -> None:
     """Load ratings or events from FILES (- is standard input), all or nothing."""
     report_load(out, recommender.load(list(files) or None, **_as_keywords(flags)), flags["dry_run"])
@@ -99,7 +99,7 @@ def load_items(recommender: Recommender, out: Output, files: tuple[str, ...], **
     report_load(out, recommender.load_items(list(files) or None, **_as_keywords(flags)), flags["dry_run"])
 
 
-@command(*_column_options(*ROLES), *_leaving_out(*OPTIONAL_ROLES), DATES)
+@command(*_column_options(*ROLES), *_leaving_out(*OPTIONAL_ROLES), DATES, GUEST)
 @click.argument("table", required=False)
 @click.option("--query", metavar="SQL", help="Follow the rows of a query instead.")
 @click.option("--stop", is_flag=True, help="Stop following anything. What came from it stays.")

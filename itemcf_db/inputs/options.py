@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from itemcf_db.errors import ItemCFError
+from itemcf_db.inputs.guess.guests import NO_GUEST
 from itemcf_db.spellings import DATE_ORDERS
 
 
@@ -15,6 +16,10 @@ class ReadOptions:
     wide: bool = False
     skip_bad: bool = False
     scale: tuple[float, float] | None = None
+
+    @property
+    def guest_id(self) -> str | None:
+        return None if self.guest in (None, NO_GUEST) else str(self.guest)
 
     def __post_init__(self) -> None:
         if self.dates not in (None, *DATE_ORDERS):

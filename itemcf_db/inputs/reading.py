@@ -16,8 +16,9 @@ from itemcf_db.inputs.options import ReadOptions
 from itemcf_db.inputs.staging import stage
 from itemcf_db.workspace import Workspace, workspace
 
+ENCODING_ADVICE = "If every accent is so, name the right one with --encoding."
 OF_ANY_ROW = [
-    Problem("damaged", "has a byte that is not in the encoding that the file was read in"),
+    Problem("damaged", "has a byte that is not in the encoding that the file was read in", advice=ENCODING_ADVICE),
     Problem("overflow", "has more values than there are columns", advice="Quote a value that holds the separator."),
 ]
 

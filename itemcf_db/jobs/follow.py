@@ -90,6 +90,7 @@ def _describe(
         columns={role: [described.names[at], at] for role, at in roles.items()},
         kind=wanted.one_kind(described.names),
         dates=loader.dates_of(described, roles),
+        guest=loader.guest_of(described, roles, relation or "the query"),
     )
     return new, described, roles
 

@@ -12,6 +12,7 @@ from itemcf_db.inputs.check.checked import Checked, check
 from itemcf_db.inputs.formats.text import UTF_8
 from itemcf_db.inputs.guess.columns import Choice, Wanted
 from itemcf_db.inputs.guess.event_columns import are_totals, is_judged_by_values
+from itemcf_db.inputs.guess.guests import BUSIEST, refuse_a_number_for_guests
 from itemcf_db.inputs.guess.unused import unused_column_notices
 from itemcf_db.inputs.options import ReadOptions
 from itemcf_db.inputs.reading import read
@@ -27,7 +28,7 @@ from itemcf_db.store.ratings import census, loading
 from itemcf_db.store.schema.shape import Shape
 from itemcf_db.store.sources.loading import load_items, load_query
 from itemcf_db.store.sources.parsing import Parser
-from itemcf_db.store.sources.query import Query
+from itemcf_db.store.sources.query import NUMBERS, TEXTS, Query
 
 log = logging.getLogger("itemcf_db")
 
@@ -80,6 +81,7 @@ class Loader:
         query, roles = self.describe(text, wanted, "the query")
         names, shape = {role: query.names[at] for role, at in roles.items()}, self.settled_shape()
         has_stars = self.refuse_a_mixture(wanted, shape, has_ratings="rating" in roles)
+        guest = self.guest_of(query, roles, "the query")
         if not shape and self.options.dry_run:
             with self.database.transaction() as session:
                 return Load(query.count(session), 0, 0, names, dict(query.shape(roles).id_types))
@@ -87,7 +89,9 @@ class Loader:
         kind, dates = wanted.one_kind(query.names) or DEFAULT_KIND, self.dates_of(query, roles)
         loaded = load_query(
             self.database,
-            Parser(schema=self.database.schema, shape=shape, query=query, roles=roles, kind=kind, dates=dates),
+            Parser(
+                schema=self.database.schema, shape=shape, query=query, roles=roles, kind=kind, dates=dates, guest=guest
+            ),
             are_totals=are_totals(names),
             skip_bad=self.options.skip_bad,
             dry_run=self.options.dry_run,
@@ -116,7 +120,7 @@ class Loader:
         return setup.for_jobs(self.database) or self.install(Shape(item_type, item_type, guessed=True))
 
     def describe(self, text: str, wanted: Wanted, label: str) -> tuple[Query, dict[str, int]]:
-        for option in ("header", "decimal", "guest", "encoding", "wide", "rejects"):
+        for option in ("header", "decimal", "encoding", "wide", "rejects"):
             if getattr(self.options, option) != getattr(LoadOptions(), option):
                 raise ItemCFError(f"--{option} is for files, and a query has no use for it. Leave it out.")
         with self.database.transaction() as session:
@@ -133,6 +137,16 @@ class Loader:
             return self.options.dates
         with self.database.transaction() as session:
             return query.evident_dates(session, roles["time"])
+
+    def guest_of(self, query: Query, roles: dict[str, int], label: str) -> str | None:
+        if (
+            self.options.guest is None
+            and {"user", "basket"} <= roles.keys()
+            and query.types[roles["user"]] in (*NUMBERS, *TEXTS)
+        ):
+            with self.database.transaction() as session:
+                refuse_a_number_for_guests(label, query.commonest(session, roles["user"], BUSIEST))
+        return self.options.guest_id
 
     def settled_shape(self) -> Shape | None:
         shape = setup.for_jobs(self.database)
@@ -177,6 +191,10 @@ class Loader:
 
     def _result(self, checked: Checked) -> Load:
         """Before anything is written. The skipped rows go to their file."""
+        if not checked.rows:
+            raise ItemCFError(
+                f"{checked.staged.parts[0].table.label} has a header but no rows. There is nothing to load."
+            )
         rejects = None
         if checked.skipped and (self.options.rejects or not self.options.dry_run):
             rejects = str(checked.bad_rows.write(Path(self.options.rejects) if self.options.rejects else None))

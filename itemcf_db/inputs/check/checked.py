@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from itemcf_db.errors import ItemCFError
 from itemcf_db.ids import MOST_KINDS, IdType
 from itemcf_db.inputs.check import sorting
 from itemcf_db.inputs.check.bad_rows import BadRows, Problem
@@ -102,8 +101,6 @@ def check(staged: Staged, types: dict[str, IdType] | None, *, skip_bad: bool) ->
         checked = _survey(staged, staged.problems + misfits, checked.types)
     if checked.skipped and not (skip_bad and checked.rows):
         raise checked.bad_rows.refusal(checked.skipped, checked.rows)
-    if not checked.rows:
-        raise ItemCFError(f"{staged.parts[0].table.label} has a header but no rows. There is nothing to load.")
     return checked
 
 

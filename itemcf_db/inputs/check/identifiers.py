@@ -3,7 +3,7 @@
 import re
 from dataclasses import KW_ONLY, dataclass
 
-from itemcf_db.ids import INTEGER_PATTERN, MAX_ID_BYTES, UUID_PATTERN, IdType, misfit
+from itemcf_db.ids import MAX_ID_BYTES, UUID_PATTERN, IdType, misfit
 from itemcf_db.inputs.check.bad_rows import Problem
 from itemcf_db.inputs.guess.vocabulary import TOTALS
 from itemcf_db.inputs.staging import INTEGER, Meaning
@@ -37,7 +37,7 @@ FAULTS = {
 
 
 def meaning(role: str, typed: bool, nobody: tuple[str, ...] = ()) -> Meaning:
-    """`nobody` holds the spellings that stand for no id."""
+    """`nobody` holds the words that stand for no id."""
     looks = {look: pattern for look, pattern in LOOKS.items() if not (typed and look == "unclosed")}
 
     def matches(pattern: str) -> str:
@@ -57,8 +57,7 @@ def meaning(role: str, typed: bool, nobody: tuple[str, ...] = ()) -> Meaning:
         f"{role}_look": f"""CASE WHEN strlen({role}_text) > {MAX_ID_BYTES} THEN 'long'
             WHEN {matches("|".join(looks.values()))} THEN CASE {first_look} END END""",
     }
-    has_a_number_for_nobody = any(re.fullmatch(INTEGER_PATTERN, spelling) for spelling in nobody)
-    return Meaning(steps, {} if has_a_number_for_nobody else {INTEGER: f"{role}_number"})
+    return Meaning(steps, {INTEGER: f"{role}_number"})
 
 
 def unless_among(spellings: tuple[str, ...]) -> str:

@@ -5,13 +5,12 @@ import re
 import duckdb
 import pyarrow.compute as pc
 
-from itemcf_db.errors import ItemCFError
 from itemcf_db.ids import DEFAULT_KIND, MAX_ID_BYTES, MAX_KIND_BYTES, MAX_RATING
 from itemcf_db.inputs.check import identifiers, times
 from itemcf_db.inputs.check.bad_rows import Problem
 from itemcf_db.inputs.check.checked import Part
 from itemcf_db.inputs.guess.columns import Wanted
-from itemcf_db.inputs.guess.positions import ENOUGH_TO_JUDGE
+from itemcf_db.inputs.guess.guests import BUSIEST, refuse_a_number_for_guests
 from itemcf_db.inputs.guess.vocabulary import CLOCK, GROUPING_SPACES, column_values, mostly, plain_name
 from itemcf_db.inputs.options import ReadOptions
 from itemcf_db.inputs.staging import NUMBER, Meaning
@@ -23,7 +22,7 @@ THOUSANDS = "-?[1-9][0-9]{0,2}([.,][0-9]{3})+"
 SPACES = f"[{GROUPING_SPACES}]"
 SPACED = f"-?[1-9][0-9]{{0,2}}({SPACES}[0-9]{{3}})+([.,][0-9]+)?"  # as in 1 234,5
 DECIMALS = {"point": "replace(cell, ',', '')", "comma": "replace(replace(cell, '.', ''), ',', '.')"}
-NOTHING: tuple[str, ...] = (*PLACEHOLDERS, r"\N")
+NO_ID = (*PLACEHOLDERS, r"\N")
 NO_KINDS = "Name another column with --kind, or pass --no-kind."
 
 
@@ -42,12 +41,9 @@ def completed(part: Part) -> Part:
 def meanings(part: Part, options: ReadOptions) -> dict[str, Meaning]:
     number = "rating" if "rating" in part.roles else "amount"
     # A file that was saved from a frame has floats for whole numbers, as soon as one is missing.
-    basket = rf"if(suffix(cell, '.0'), regexp_replace(cell, '^(\d+)\.0$', '\1'), {identifiers.unless_among(NOTHING)})"
-    guests = NOTHING if "basket" in part.roles else ()
-    if options.guest not in (None, "none"):
-        guests += tuple(f"{options.guest}{decimals}" for decimals in ("", ".0", ",0"))
+    basket = rf"if(suffix(cell, '.0'), regexp_replace(cell, '^(\d+)\.0$', '\1'), {identifiers.unless_among(NO_ID)})"
     return {
-        "user": identifiers.meaning("user", part.table.typed, guests),
+        "user": identifiers.meaning("user", part.table.typed, NO_ID if "basket" in part.roles else ()),
         "item": identifiers.meaning("item", part.table.typed),
         number: _numbers(part, number, options.decimal),
         "time": times.MEANING,
@@ -62,8 +58,12 @@ def values(engine: duckdb.DuckDBPyConnection, rows: str, part: Part, wanted: Wan
     kind = "kind_text" if "kind" in part.roles else literal(wanted.one_kind(part.table.names) or DEFAULT_KIND)
     moment = times.value(engine, rows, options.dates, part.table.label)
     if "basket" in part.roles and options.guest is None:
-        _refuse_a_number_for_guests(engine, rows, part.table.label)
-    return f"*, {value} AS value, {kind} AS kind, {moment} AS moment"
+        busiest = f"""SELECT user_number::VARCHAR, count(*) FROM {rows} WHERE user_number IS NOT NULL
+                      GROUP BY user_number ORDER BY 2 DESC LIMIT {BUSIEST}"""
+        refuse_a_number_for_guests(part.table.label, engine.sql(busiest).fetchall())
+    is_guest = f"{literal(options.guest_id)} IN (user_number::VARCHAR, user_text)" if options.guest_id else "false"
+    users = ", ".join(f"if({is_guest}, NULL, user_{form}) AS user_{form}" for form in ("number", "text", "look"))
+    return f"* REPLACE ({users}), {value} AS value, {kind} AS kind, {moment} AS moment"
 
 
 def problems(first: Part, options: ReadOptions) -> list[Problem]:
@@ -103,18 +103,6 @@ def shown(first: Part) -> dict[str, str]:
     of_events = {"kind": "kind_text", "amount": SHOWN, "basket": "basket_text"}
     given = {role: value for role, value in of_events.items() if role in first.roles}
     return (given or {"rating": SHOWN}) | {"time": times.SHOWN}
-
-
-def _refuse_a_number_for_guests(engine: duckdb.DuckDBPyConnection, rows: str, label: str) -> None:
-    """Some shops give every guest the customer id 0 or -1."""
-    query = f"SELECT user_number, count(*) FROM {rows} WHERE user_number IS NOT NULL GROUP BY 1 ORDER BY 2 DESC"
-    busiest = engine.sql(query).limit(ENOUGH_TO_JUDGE).fetchall()
-    if len(busiest) == ENOUGH_TO_JUDGE and busiest[0][0] in (0, -1) and busiest[0][1] > 5 * busiest[1][1]:
-        user, count = busiest[0]
-        raise ItemCFError(
-            f"In {label}, user {user} has {count:,} rows, many times as many as any other. If that id stands for all "
-            f"guests, pass --guest {user}. If it is one customer's, pass --guest none."
-        )
 
 
 def _numbers(part: Part, role: str, decimal: str | None) -> Meaning:

@@ -10,11 +10,12 @@ import pyarrow.compute as pc
 from itemcf_db.inputs.table import BATCH_ROWS
 from itemcf_db.workspace import Workspace
 
+MOST_RANKED = 1_000_000  # distinct ids, which are held in memory
+
 
 def by_ids(space: Workspace, rows: str, ids: list[str], columns: list[str], *then_by: str) -> Iterator[pa.RecordBatch]:
     """The sort starts at once. Reading its result hands disk and memory back for the server's use."""
-    types = space.engine.sql(f"SELECT {', '.join(ids)} FROM {rows}").types
-    ranked = {name: _rank(space.engine, rows, name) for name, kind in zip(ids, types, strict=True) if kind != "BIGINT"}
+    ranked = {name: _rank(space.engine, rows, name) for name in ids if _is_worth_ranking(space.engine, rows, name)}
     keys = [f"{name}_rank" if name in ranked else name for name in ids]
     joins = " ".join(f"LEFT JOIN {name}_ranks USING ({name})" for name in ranked)
     query = f"SELECT {', '.join([*keys, *columns])} FROM {rows} {joins} ORDER BY {', '.join([*keys, *then_by])}"
@@ -42,8 +43,14 @@ def once_each(batches: Iterable[pa.RecordBatch], ids: list[str]) -> Iterator[pa.
         yield batch.filter(pa.concat_arrays([first_differs, differs]))
 
 
+def _is_worth_ranking(engine: duckdb.DuckDBPyConnection, rows: str, name: str) -> bool:
+    """Rows sort twice as fast by a number as by text."""
+    ids = engine.sql(f"SELECT {name} FROM {rows}")
+    return ids.types != ["BIGINT"] and ids.aggregate(f"approx_count_distinct({name})").fetchall()[0][0] <= MOST_RANKED
+
+
 def _rank(engine: duckdb.DuckDBPyConnection, rows: str, name: str) -> pa.Array:
-    """Numbers the distinct ids, and returns them in order. Rows sort twice as fast by that number as by text."""
+    """Numbers the distinct ids, and returns them in order."""
     engine.execute(
         f"""CREATE TABLE {name}_ranks AS SELECT {name}, row_number() OVER (ORDER BY {name}) - 1 AS {name}_rank
             FROM (SELECT DISTINCT {name} FROM {rows})"""

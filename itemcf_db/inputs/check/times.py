@@ -18,7 +18,9 @@ NAMED_MONTHS = [
 COMPACT = {1: "%Y", 1e4: "%Y%m%d", 1e8: "%Y%m%d%H%M", 1e10: "%Y%m%d%H%M%S"}  # by the year's place value
 # As in mail, in Twitter's API and in JavaScript.
 WITH_OFFSETS = ["%d %b %Y %H:%M:%S%z", "%b %d %H:%M:%S%z %Y", "%b %d %Y %H:%M:%S%z"]
-ZONES = {"GMT": 0, "UTC": 0, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "AEST": 10, "AEDT": 11}
+# Hours from UTC, as PostgreSQL reads them in a query.
+ZONES = {"GMT": 0, "UTC": 0, "WET": 0, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "MSK": 3, "IST": 5.5}
+ZONES |= {"HKT": 8, "SGT": 8, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13, "HST": -10, "AST": -4}
 ZONES |= {"EDT": -4, "EST": -5, "CDT": -5, "CST": -6, "MDT": -6, "MST": -7, "PDT": -7, "PST": -8}
 ISO_IN_UTC = r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d:\d\d(\.\d+)?(Z|\+00(:00)?)?)?"
 SHOWN = "coalesce(time_text, time_number::VARCHAR, time_plain::VARCHAR)"
@@ -37,7 +39,7 @@ def _steps() -> dict[str, str]:
     with_minutes = r"regexp_replace(_zoned, '([ T]\d\d)$', '\1:00')"
     iso = rf"TRY_CAST(regexp_replace({with_minutes}, '^(\d+)\.(\d+)\.', '\1-\2-') AS TIMESTAMPTZ)::TIMESTAMP"
     after_the_weekday = rf"try_strptime(regexp_replace(_zoned, '^[A-Za-z]{{3}},? ', ''), {WITH_OFFSETS})::TIMESTAMP"
-    offsets = {name: f"{hours:+03}" for name, hours in ZONES.items()}
+    offsets = {name: f"{int(hours):+03}:{hours % 1 * 60:02.0f}" for name, hours in ZONES.items()}
     return {
         # The commonest spelling is read first, and spared the slow steps after it.
         "_utc": f"CASE WHEN regexp_full_match(cell, '{ISO_IN_UTC}') THEN TRY_CAST(cell AS TIMESTAMP) END",
@@ -49,7 +51,7 @@ def _steps() -> dict[str, str]:
             THEN {_slashed("cell")} END""",
         "_named_offset": f"CASE WHEN _numeric_date IS NULL THEN (MAP {offsets})[split_part(time_text, ' ', -1)] END",
         "_zoned": r"""CASE WHEN _named_offset IS NOT NULL THEN regexp_replace(cell, ' \w+$', _named_offset)
-            WHEN _numeric_date IS NULL
+            WHEN _numeric_date IS NULL AND NOT regexp_matches(time_text, ' [A-Z]{3,5}$')
             THEN regexp_replace(time_text, ' (?:GMT|UTC)?([-+][\d:]+)( \(.*\)$)?', '\1') END""",
         "time_plain": rf"""CASE WHEN time_text IS NULL OR _numeric_date IS NOT NULL THEN _utc
             WHEN regexp_matches(cell, '^\d{{4}}[-/.]') THEN coalesce({iso}, {_parse(_slashed("cell"), ["%Y/%m/%d"])})

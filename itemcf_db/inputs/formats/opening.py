@@ -46,7 +46,7 @@ def _open_file(source: Any, wanted: Wanted, space: Workspace, encoding: str | No
         return records.table_of_workbook(path, label, wanted)
     if magic == b"%%Ma":
         return frames.table_of_frame(space, matrices.read_matrix_market(path, label), label)
-    encoding = encoding or text.guess_encoding(path, label)
+    encoding = encoding or text.guess_encoding(path)
     with text.opened(path, label, encoding) as file:
         start = file.read(1000).lstrip("\ufeff")
         if re.match(r'\s*\[\s*\{\s*"', start):  # often all on one line

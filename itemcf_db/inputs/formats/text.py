@@ -1,29 +1,30 @@
 """Turns a text file into numbered lines, a chunk at a time."""
 
+import codecs
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
-
-from charset_normalizer import from_bytes
+from typing import IO, cast
 
 from itemcf_db.errors import ItemCFError
 
-UTF_8, UNREADABLE = "utf_8", "\ufffd"
-ENCODINGS = [UTF_8, "utf_16", "cp1252"]
+UTF_8 = "utf_8"
+UNREADABLE = "\uffff"  # no text holds this one, whereas an old title may well hold the usual replacement character
 MAX_LINE = 2**20  # characters
 CHUNK = 2**23
 
 Chunks = Iterator[tuple[int, str]]
 """Whole lines, each ending in a line feed, with the number of the first."""
 
+codecs.register_error("itemcf", lambda error: (UNREADABLE, cast(UnicodeDecodeError, error).end))
+
 
 @contextmanager
 def opened(path: Path, label: str, encoding: str) -> Iterator[IO[str]]:
     """A byte that does not fit becomes UNREADABLE, which makes its row a bad one."""
     try:
-        with path.open(encoding=encoding, errors="replace") as file:
+        with path.open(encoding=encoding, errors="itemcf") as file:
             yield file
     except LookupError:
         raise ItemCFError(f"There is no encoding {encoding!r}. Try utf-8 or cp1252.") from None
@@ -38,25 +39,24 @@ def read_chunks(path: Path, label: str, encoding: str) -> Chunks:
             chunk = (chunk + file.readline(MAX_LINE + 1)).replace("\ufeff", "")
             _refuse_a_long_line(label, line, chunk)
             if line == 1 and re.search(r"\0.\0.\0|[\1-\7]", chunk[:1000]):
-                raise _unreadable(label)
+                raise ItemCFError(
+                    f"{label} is not text in UTF-8, UTF-16 or Windows-1252, nor Parquet or xlsx. "
+                    "Save it as UTF-8 CSV, or pass --encoding."
+                )
             yield line, chunk if chunk.endswith("\n") else chunk + "\n"
             line += chunk.count("\n")
 
 
-def guess_encoding(path: Path, label: str) -> str:
-    """Judged on the first chunk that is not plain ASCII, wherever in the file that is. A stray byte is a bad row."""
+def guess_encoding(path: Path) -> str:
+    """Judged on the first part that is not plain ASCII, wherever in the file that is."""
     with path.open("rb") as file:
         while (sample := file.read(MAX_LINE)) and sample.isascii():
             pass
-        sample += re.split(rb"(?<=[\0-\x7f]{2})", file.read(1024), maxsplit=1)[0]  # ends on a whole character
-    sample = sample[: len(sample) - (len(sample) % 2 and sample[:2] in (b"\xff\xfe", b"\xfe\xff"))]
-    as_utf_8 = sample.decode(errors="replace")
-    if len(re.findall(r"[^\0-\x7f]", as_utf_8)) > 2 * as_utf_8.count(UNREADABLE):
-        return UTF_8
-    matches = from_bytes(sample, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False)
-    if not matches:
-        raise _unreadable(label)
-    return min((match.encoding for match in matches), key=ENCODINGS.index)
+        sample += file.readline(MAX_LINE)
+    if sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf_16"
+    beyond_ascii = re.findall(r"[^\0-\x7f]", sample.decode(errors="itemcf"))
+    return UTF_8 if not beyond_ascii or len(beyond_ascii) > 2 * beyond_ascii.count(UNREADABLE) else "cp1252"
 
 
 def _refuse_a_long_line(label: str, line: int, chunk: str) -> None:
@@ -70,10 +70,3 @@ def _refuse_a_long_line(label: str, line: int, chunk: str) -> None:
                 "Check that the file is a table with one row per line."
             )
         start = end + 1
-
-
-def _unreadable(label: str) -> ItemCFError:
-    return ItemCFError(
-        f"{label} is not text in UTF-8, UTF-16 or Windows-1252, nor Parquet or xlsx. "
-        "Save it as UTF-8 CSV, or pass --encoding."
-    )

@@ -49,8 +49,8 @@ def is_judged_by_values(name: str) -> bool:
 
 def may_be_money(plain: list[str], at: int) -> bool:
     """Under the names that `export` writes, an amount never is."""
-    return plain[at] == "amount" and "happenedat" not in plain
+    return plain[at] == "amount" and not {"kind", "happenedat", "basketid"} <= set(plain)
 
 
 def _are_whole(values: list[str]) -> bool:
-    return all(re.fullmatch(r"-?\d+(\.0)?", value) for value in values)
+    return all(re.fullmatch(r"-?\d+(\.0+)?", value) for value in values)

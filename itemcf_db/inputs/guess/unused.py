@@ -17,6 +17,11 @@ NOTICES = [
         rf"{NOT_OF_THE_EVENT}(.*(time|timestamp|date)|(timestamp|date).*)",
         "Column {!r} is not used. If it holds the times, name it with --time.",
     ),
+    (
+        "amount",
+        "amount",
+        "Column {!r} looks like money, and is not used. If it holds quantities, name it with --amount.",
+    ),
     ("title", "|".join(TITLE), "If column {!r} holds titles, `itemcf load-items` takes them from the same rows."),
 ]
 

@@ -294,6 +294,7 @@ CREATE TABLE followed (
     columns jsonb NOT NULL,
     kind text,
     dates text,
+    guest text,
     problem text,
     unusable bigint NOT NULL DEFAULT 0,
     misfits bigint NOT NULL DEFAULT 0,
@@ -307,6 +308,7 @@ COMMENT ON COLUMN followed.relation IS 'By name, so that it may be swapped, or r
 COMMENT ON COLUMN followed.columns IS 'For each role, the name of its column and the number that outlasts a renaming.';
 COMMENT ON COLUMN followed.misfits IS 'The unusable rows that do have ids, but of another type than this schema''s.';
 COMMENT ON COLUMN followed.kind IS 'Of every event, where no column holds it.';
+COMMENT ON COLUMN followed.guest IS 'The user id that stands for every guest.';
 COMMENT ON COLUMN followed.dates IS 'How to read the times, where one value alone does not show it.';
 COMMENT ON COLUMN followed.recent_since IS 'With recent_rows, the rows that the last look for new ones saw.';
 INSERT INTO followed (what, relation, relation_oid, columns, unusable, compared_at)

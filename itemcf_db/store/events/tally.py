@@ -41,7 +41,7 @@ class EventTally:
                 kinds = counting.describe_kinds(session, self.kinds)
         notices = {
             "No column was taken for ratings, so each row is an event.": True,
-            f"Kinds: {', '.join(self.kinds)}.": not kinds and list(self.kinds) != [DEFAULT_KIND],
+            f"Kinds: {', '.join(self.kinds)}.": not kinds and self.kinds.keys() - {DEFAULT_KIND},
             **{_sentence(kind): "kind" in load.columns or kind.name != DEFAULT_KIND for kind in kinds},
             f"Rows with no user: {self.guests:,}. They are kept as guests' baskets, for bought_together.": self.guests,
             f"Rows with an amount below 0: {self.returns:,}. They count as returns.": self.returns,

@@ -32,6 +32,7 @@ class Followed:
     columns: dict[str, list[Any]]
     kind: str | None = None
     dates: str | None = None
+    guest: str | None = None
     problem: str | None = None
     unusable: int = 0
     misfits: int = 0

@@ -35,6 +35,8 @@ class Parser:
     """Of every event, where no column holds it."""
     dates: str | None = None
     """A key of IN_ORDER or IN_UNITS."""
+    guest: str | None = None
+    """The user id that stands for every guest."""
 
     @property
     def has_ratings(self) -> bool:
@@ -121,7 +123,7 @@ class Parser:
         id_type = self.shape.id_types[role]
         if role not in self.roles:
             return f"NULL::{id_type}"
-        if id_type != "text" and self.query.id_type(self.roles[role]) == id_type:
+        if id_type != "text" and self.query.id_type(self.roles[role]) == id_type and not self._nobody(role):
             return f"{self.column(role)}::{id_type}"
         return f"CASE WHEN {self._own('_fits')}({self.text(role)}, '{id_type}') THEN {self.text(role)}::{id_type} END"
 
@@ -133,9 +135,14 @@ class Parser:
         is_built_in = self._type(role) in (*TEXTS, *NUMBERS, "uuid")
         spelt = f"{self.column(role)}::text" if is_built_in else f"format('%s', {self.column(role)})"
         text = f"""nullif({spelt} COLLATE "default", '')"""
-        if role in ("user", "basket") and "basket" in self.roles and self._type(role) in TEXTS:
-            return f"CASE WHEN {text} NOT IN {PLACEHOLDERS} THEN {text} END"
-        return text
+        nobody = ", ".join(map(sql.quote, self._nobody(role)))
+        return f"CASE WHEN {text} NOT IN ({nobody}) THEN {text} END" if nobody else text
+
+    def _nobody(self, role: str) -> list[str]:
+        """The values that stand for none."""
+        may_be_guests = role in ("user", "basket") and "basket" in self.roles and self._type(role) in TEXTS
+        placeholders = list(PLACEHOLDERS) if may_be_guests else []
+        return [*placeholders, self.guest] if role == "user" and self.guest else placeholders
 
     def _number(self, role: str) -> str:
         if role not in self.roles:
@@ -184,7 +191,8 @@ class Parser:
     def _is_blank(self, role: str) -> str:
         if role not in self.roles:
             return "true"
-        return f"{self.column(role) if self._type(role) in (*NUMBERS, *TIMES) else self.text(role)} IS NULL"
+        is_plain = self._type(role) in (*NUMBERS, *TIMES) and not self._nobody(role)
+        return f"{self.column(role) if is_plain else self.text(role)} IS NULL"
 
     def _type(self, role: str) -> str:
         return self.query.types[self.roles[role]]

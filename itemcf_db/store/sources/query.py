@@ -40,7 +40,7 @@ class Query:
 
     @property
     def example_row(self) -> list[str]:
-        examples = dict.fromkeys(TIMES, "2000-01-01") | dict.fromkeys(NUMBERS, "1")
+        examples = dict.fromkeys(TIMES, "2000-01-01") | dict.fromkeys(NUMBERS, "1.5") | dict.fromkeys(INTEGERS, "1")
         return [examples.get(kind, "text") for kind in self.types]
 
     def first_rows(self, session: Session, count: int) -> list[list[str]]:
@@ -53,8 +53,7 @@ class Query:
         """What the whole column settles, as it would in a file. Most columns are ruled out by their first value."""
         if self.types[column] not in (*NUMBERS, *TEXTS):
             return None
-        aliases = sql.SQL(", ").join(sql.Identifier("c" if at == column else f"c{at}") for at in range(len(self.names)))
-        given = session.compose(SQL["given_times"], query=sql.SQL(self.text), aliases=aliases)
+        given = self._given(session, column)
         for unit, (low, high) in {"years": YEARS, "days": SPREADSHEET_DAYS}.items():
             if session.one(SQL["all_between"], low, high, given=given):
                 return unit
@@ -65,6 +64,10 @@ class Query:
             return None
         return "day-first" if day_is_first else "month-first"
 
+    def commonest(self, session: Session, column: int, count: int) -> list[tuple[str, int]]:
+        """Values as text, each with its number of rows."""
+        return session.run(SQL["commonest"], count, given=self._given(session, column)).fetchall()
+
     def count(self, session: Session) -> int:
         return int(session.one(SQL["count"], query=sql.SQL(self.text)))
 
@@ -72,3 +75,7 @@ class Query:
         if self.types[column] in INTEGERS:
             return "bigint"
         return "uuid" if self.types[column] == "uuid" else "text"
+
+    def _given(self, session: Session, column: int) -> sql.Composable:
+        aliases = sql.SQL(", ").join(sql.Identifier("c" if at == column else f"c{at}") for at in range(len(self.names)))
+        return session.compose(SQL["given"], query=sql.SQL(self.text), aliases=aliases)

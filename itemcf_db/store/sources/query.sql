@@ -14,9 +14,12 @@ SELECT count(*) FROM ({query}
 SELECT * FROM ({query}
 ) q LIMIT $1;
 
--- name: given_times
+-- name: given
 (SELECT c::text AS given FROM ({query}
-) q({aliases}) WHERE c::text <> '') times;
+) q({aliases}) WHERE c::text <> '') one_column;
+
+-- name: commonest
+SELECT given, count(*) FROM {given} GROUP BY 1 ORDER BY 2 DESC LIMIT $1;
 
 -- name: all_between
 SELECT NOT EXISTS (

@@ -67,7 +67,15 @@ def look_up(session: Session, followed: Followed) -> Source:
     shape = shapes.read(session)
     assert shape
     kind = followed.kind or DEFAULT_KIND
-    parser = Parser(schema=session.schema, shape=shape, query=query, roles=roles, kind=kind, dates=followed.dates)
+    parser = Parser(
+        schema=session.schema,
+        shape=shape,
+        query=query,
+        roles=roles,
+        kind=kind,
+        dates=followed.dates,
+        guest=followed.guest,
+    )
     source = Source(followed=followed, parser=parser, table=table, is_filtered=_is_filtered(session, query))
     if (
         source.is_filtered
