@@ -170,8 +170,12 @@ class Client:
         return self._ask(self._channel.functions.explain_prediction, self._pair(user_id, item_id), Contribution)
 
     @_rechecking
-    def explain_recommendation(self, user_id: Id | None, item_id: Id) -> Rows[Contribution]:
-        given = {"user_id": self._user_or_guest(user_id), "item_id": self._item(item_id)}
+    def explain_recommendation(
+        self, user_id: Id | None, item_id: Id, *, basket: Iterable[Id] | None = None
+    ) -> Rows[Contribution]:
+        given: dict[str, Any] = {"user_id": self._user_or_guest(user_id), "item_id": self._item(item_id)}
+        if basket is not None:
+            given["basket"] = to_ids(basket, self._types.item, "item")
         return self._ask(self._channel.functions.explain_recommendation, given, Contribution)
 
     @_rechecking

@@ -87,5 +87,7 @@ class Functions:
             schema, "find_items", {"text": Text, "n": Integer}, {"item_id": item, "title": Text}
         )
         self.explain_prediction = SqlFunction(schema, "explain_prediction", pair, contribution)
-        self.explain_recommendation = SqlFunction(schema, "explain_recommendation", pair, contribution)
+        self.explain_recommendation = SqlFunction(
+            schema, "explain_recommendation", pair | {"basket": items}, contribution
+        )
         self.forget_user = SqlFunction(schema, "_forget_user", {"rater": user}, {"_forget_user": BigInteger})

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from numbers import Integral, Real
 from typing import Any, Literal
 from uuid import UUID
@@ -49,6 +50,14 @@ def to_ids(values: Iterable[Any], id_type: IdType, role: str) -> list[Id]:
     if isinstance(values, str | bytes) or not isinstance(values, Iterable):
         raise ItemCFError(f"Expected a list of {role} ids, not {values!r:.80}. Put one id in brackets.")
     return [to_id(value, id_type, role) for value in values]
+
+
+def those_that_fit(values: Iterable[Any], id_type: IdType) -> list[Id]:
+    fitting = []
+    for value in values:
+        with suppress(ItemCFError):
+            fitting.append(to_id(value, id_type, "item"))
+    return fitting
 
 
 def _as_text(value: Any) -> str | None:

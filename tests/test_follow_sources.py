@@ -105,6 +105,53 @@ def test_an_edited_query_replaces_its_rows_and_another_table_adds_to_them(shop):
     assert sql.execute(count).fetchone() == (4,)
 
 
+def test_following_views_does_not_take_the_orders_away(shop):
+    rec, sql = shop
+    rec.follow(query=LINES)
+    sql.execute("CREATE TABLE views AS SELECT 1 AS customer_id, 2 AS product_id, now() AS viewed_at")
+    with pytest.raises(ItemCFError, match=r"purchase events.*UNION ALL.*--stop"):
+        rec.follow("views", kind="view")
+    both = f"SELECT *, 'purchase' AS kind FROM ({LINES}) l UNION ALL SELECT 1, 2, 1, viewed_at, NULL, 'view' FROM views"
+    assert "takes the place of a query" in rec.follow(query=both).notices[-1]
+    kinds = sql.execute("SELECT kind, count(*) FROM itemcf.events GROUP BY 1 ORDER BY 1").fetchall()
+    assert kinds == [("purchase", 200), ("view", 1)]
+
+
+def test_a_run_says_that_its_source_is_broken(shop, caplog):
+    rec, sql = shop
+    rec.follow(query=LINES)
+    sql.execute("ALTER TABLE orders RENAME state TO status")
+    rec.refresh()
+    assert "cannot be followed" in caplog.text
+
+
+@pytest.mark.parametrize("sku", ["id + 1", "'SKU-' || id"])
+@pytest.mark.parametrize("route", ["follow", "query", "rows"])
+def test_a_catalogue_with_two_keys_is_asked_about(shop, sku, route):
+    rec, sql = shop
+    rec.follow(query=LINES)
+    query = f"SELECT id, {sku} AS sku, name FROM products"
+    rows = [dict(zip(("id", "sku", "name"), row, strict=True)) for row in sql.execute(query)]
+    load = rec.follow_items if route == "follow" else rec.load_items
+    source = {"source": rows} if route == "rows" else {"query": query}
+    with pytest.raises(ItemCFError, match="--item 'id'"):
+        load(**source)
+    load(**source, item="id")
+    assert sql.execute("SELECT title FROM itemcf.items WHERE item_id = 2").fetchone() == ("Product 2",)
+
+
+def test_an_item_that_had_left_the_catalogue_before_is_not_listed(shop):
+    rec, sql = shop
+    sql.execute("UPDATE products SET stock = 0 WHERE id = 1")
+    rec.follow(query=LINES)
+    rec.follow_items(query="SELECT id, name FROM products WHERE stock > 0")
+    rec.build()
+    assert sorted(ids(rec.trending(20))) == list(range(2, 11))
+    sql.execute("UPDATE products SET stock = 1")
+    rec.sync()
+    assert sorted(ids(rec.trending(20))) == list(range(1, 11))
+
+
 def test_an_item_that_leaves_the_catalogue_is_not_listed_until_it_is_back(shop):
     rec, sql = shop
     rec.load_items([{"item_id": 77, "title": "by another route"}])

@@ -7,6 +7,7 @@ import pytest
 from support import START, ids, orders
 
 from itemcf_db import ItemCFError, Recommender
+from itemcf_db.model.crawlers import ALWAYS_ORDINARY
 
 CUT = START + 5_000_000
 
@@ -50,6 +51,26 @@ def test_a_user_together_with_their_basket(shop):
     assert {2, 12} <= set(ids(both[:4])) and 11 not in ids(both)
     assert shop.recommend(901, basket=[11]) == shop.recommend_for([11])
     assert 1 not in ids(shop.recommend(900, 100, basket=[1], repeats="allow"))
+
+
+@pytest.mark.parametrize("user", [7, None])
+def test_a_list_with_a_basket_is_explained(shop, user):
+    for pick in shop.recommend(user, 3, basket=[11]):
+        parts = shop.explain_recommendation(user, pick.item_id, basket=[11])
+        assert sum(part.contribution for part in parts) == pytest.approx(pick.score)
+    assert 11 in ids(shop.explain_recommendation(user, 12, basket=[11]))
+
+
+def test_a_build_and_a_refresh_agree_on_items_that_only_a_vast_basket_held(shop, sql):
+    sql(
+        "INSERT INTO events (item_id, basket_id) SELECT 10000 + n, 'all' FROM generate_series(0, %s) n", ALWAYS_ORDINARY
+    )
+    shop.build()
+    built = sql("SELECT item_id FROM item_stats ORDER BY 1")
+    shop.record(7, 1)
+    assert shop.refresh(auto_build=False).kind == "refresh"
+    assert sql("SELECT item_id FROM item_stats ORDER BY 1") == built
+    assert [(shop.status().items,)] == sql("SELECT count(DISTINCT item_id) FROM ratings")
 
 
 def test_guests_say_what_goes_together_after_a_refresh(shop, sql):

@@ -40,8 +40,11 @@ def _summary(now: Status) -> list[str]:
         f"Pending   {pending}{age}",
         f"Worker    last seen at {now.worker_seen_at:%Y-%m-%d %H:%M:%S %Z}" if now.worker_seen_at else "",
         f"Deferred  {now.deferred_changes:,} changes to much-rated items" if now.deferred_changes else "",
-        f"Follows   {now.following}, with {now.unusable_rows:,} unusable rows" if now.following else "",
+        f"Follows   {now.following}" if now.following else "",
         f"Follows   {now.following_items}, for items" if now.following_items else "",
+        f"Unusable  {now.unusable_rows:,} followed rows; `followed.unusable` has each source's"
+        if now.unusable_rows
+        else "",
     ]
 
 

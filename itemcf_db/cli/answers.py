@@ -171,11 +171,15 @@ def clusters(recommender: Recommender, out: Output) -> None:
 @click.argument("user")
 @click.argument("item")
 @click.option("--recommendation", is_flag=True, help="Explain the item's score in a list, not the predicted rating.")
-def explain(recommender: Recommender, out: Output, user: str, item: str, recommendation: bool) -> None:
+@click.option("--basket", multiple=True, metavar="ITEM", help="Explain its score beside this basket. Repeatable.")
+def explain(
+    recommender: Recommender, out: Output, *, user: str, item: str, recommendation: bool, basket: tuple[str, ...]
+) -> None:
     """Show what adds up to USER's prediction or score for ITEM."""
     item_id = naming.item_or_new(recommender, item)
-    if recommendation:
-        parts = recommender.explain_recommendation(naming.user_or_guest(user), item_id)
+    if recommendation or basket:
+        held = [naming.item_or_new(recommender, given) for given in basket] or None
+        parts = recommender.explain_recommendation(naming.user_or_guest(user), item_id, basket=held)
     else:
         parts = recommender.explain_prediction(user, item_id)
     out.rows(parts, columns=_columns(Contribution))

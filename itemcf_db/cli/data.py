@@ -175,7 +175,11 @@ def forget(recommender: Recommender, out: Output, user: str) -> None:
     """Delete USER's ratings and events now, and their influence at the next full build."""
     removed = recommender.forget_user(user)
     influence = "`itemcf refresh` removes their influence now; a worker does within ten minutes." if removed else ""
-    out.record({"removed": removed}, f"Deleted {removed:,} ratings.", influence)
+    out.record(
+        {"removed": removed},
+        f"Deleted {removed:,} ratings, and any events. Following takes no more of theirs.",
+        influence,
+    )
 
 
 @command()

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from itemcf_db.errors import ItemCFError
-from itemcf_db.ids import Id, to_id
+from itemcf_db.ids import Id, those_that_fit
 from itemcf_db.recommender import Recommender
 from itemcf_db.results import FoundItem
 
@@ -89,9 +89,4 @@ def _is_its_title(given: str, found: FoundItem) -> bool:
 
 
 def _could_be_an_id(recommender: Recommender, given: str) -> bool:
-    item_type = recommender.id_types["item"]
-    try:
-        to_id(given, item_type, "item")
-    except ItemCFError:
-        return False
-    return True
+    return bool(those_that_fit([given], recommender.id_types["item"]))

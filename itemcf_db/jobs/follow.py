@@ -1,7 +1,10 @@
 """Starts and stops following."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
+
+import psycopg
 
 from itemcf_db.errors import ItemCFError, TableBusy
 from itemcf_db.inputs.guess.columns import Choice, Wanted
@@ -32,22 +35,27 @@ def follow(database: Database, loader: Loader, table: str | None, query: str | N
     with stored.turn(database) as session:
         source = look_up(session, new)
         usable, unusable, events = loading.survey(session, source.parser)
-        _register(session, source, usable, unusable)
+        _refuse_the_unreadable(source, usable, unusable)
+        replacing = _replacing(session, source, None if "rating" in roles else events.kinds)
+        _register(session, source, unusable)
         has_stars = census.has_stars(session)
     with suppress(TableBusy):  # the worker makes them later, and `status` says that they are missing
         schema.changing.patiently(lambda _: syncing.set_triggers(database))
     result = Load(usable, _first_copy(database, RATINGS), unusable, _names(new), dict(shape.id_types))
     result = result if "rating" in roles else events.added_to(result, database, has_stars)
-    return replace(result, notices=result.notices + unused_column_notices(described.names, roles) + _notices(source))
+    return replace(
+        result, notices=result.notices + unused_column_notices(described.names, roles) + _notices(source) + replacing
+    )
 
 
 def follow_items(database: Database, loader: Loader, table: str | None, query: str | None, **chosen: Choice) -> Load:
-    new, described, roles = _describe(database, loader, ITEMS, Wanted.items(None, **chosen), table=table, query=query)
+    new, described, roles = _describe(database, loader, ITEMS, loader.wanted_items(chosen), table=table, query=query)
     shape = loader.shape_for_items(described.id_type(roles["item"]))
     with stored.turn(database) as session:
         source = look_up(session, new)
         usable, unusable = items.tally(session, source.parser)
-        _register(session, source, usable, unusable)
+        _refuse_the_unreadable(source, usable, unusable)
+        _register(session, source, unusable)
     written, notices = _first_copy(database, ITEMS), _notices(source)
     passed_over = [
         name for name in described.names if plain_name(name) in AVAILABLE and name not in _names(new).values()
@@ -95,12 +103,39 @@ def _describe(
     return new, described, roles
 
 
-def _register(session: Session, source: Source, usable: int, unusable: int) -> None:
+def _replacing(session: Session, source: Source, kinds: Collection[str] | None) -> list[str]:
+    """Says what becomes of the source that was followed. A whole kind of event is not given up by accident."""
+    old, new = stored.read(session).get(RATINGS), replace(source.followed, **source.whereabouts)
+    if not old or new.is_same_table_as(old) or (new.query and new.query == old.query):
+        return []
+    way_out = "To follow both, follow one query that joins them with UNION ALL, and has a column of kinds."
+    if new.keeps_rows_of(old):
+        return [f"This takes the place of {old.label}, whose rows stay as they are. {way_out}"]
+    if kinds is not None and (lost := sorted(_kinds_of(session, old).difference(kinds))):
+        raise ItemCFError(
+            f"Only one source is followed at a time. That is now {old.label}, whose {', '.join(lost)} events this one "
+            f"lacks, so they would be removed. {way_out} To keep them as they are, first run `itemcf follow --stop`."
+        )
+    return [f"This takes the place of {old.label}. Rows that only that one had are removed."]
+
+
+def _kinds_of(session: Session, followed: Followed) -> set[str]:
+    """Empty for ratings, and for a source that can no longer be read."""
+    if "rating" not in followed.columns:
+        with suppress(psycopg.Error, ItemCFError), session.glance():
+            return set(loading.survey(session, look_up(session, followed).parser)[2].kinds)
+    return set()
+
+
+def _refuse_the_unreadable(source: Source, usable: int, unusable: int) -> None:
     if unusable and not usable:
         raise ItemCFError(
             f"None of the {unusable:,} rows of {source.followed.label} can be read, so it is not followed. "
-            "`load --query` with --dry-run shows why."
+            f"`{'load-items' if source.followed.what == ITEMS else 'load'} --query` with --dry-run shows why."
         )
+
+
+def _register(session: Session, source: Source, unusable: int) -> None:
     stored.replace(session, replace(source.followed, unusable=unusable, **source.whereabouts))
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from itemcf_db.errors import ItemCFError
-from itemcf_db.ids import DEFAULT_KIND, IdType
+from itemcf_db.ids import DEFAULT_KIND, IdType, those_that_fit
 from itemcf_db.inputs.check.checked import Checked, check
 from itemcf_db.inputs.formats.text import UTF_8
 from itemcf_db.inputs.guess.columns import Choice, Wanted
@@ -67,7 +67,7 @@ class Loader:
 
     def items(self, source: Any, **columns: Choice) -> Load:
         shape = setup.for_jobs(self.database)
-        with self._read(source, Wanted.items(self.options.header, **columns), shape) as checked:
+        with self._read(source, self.wanted_items(columns), shape) as checked:
             result = replace(self._result(checked), table="items")
             if self.options.dry_run:
                 return result
@@ -107,7 +107,7 @@ class Loader:
         return result if "rating" in roles else loaded.events.added_to(result, self.database, has_stars)
 
     def item_query(self, text: str, **columns: Choice) -> Load:
-        query, roles = self.describe(text, Wanted.items(None, **columns), "the query")
+        query, roles = self.describe(text, self.wanted_items(columns), "the query")
         names, item_type = {role: query.names[at] for role, at in roles.items()}, query.id_type(roles["item"])
         if self.options.dry_run and not setup.for_jobs(self.database):
             with self.database.transaction() as session:
@@ -115,6 +115,15 @@ class Loader:
         parser = Parser(schema=self.database.schema, shape=self.shape_for_items(item_type), query=query, roles=roles)
         counts = load_items(self.database, parser, skip_bad=self.options.skip_bad, dry_run=self.options.dry_run)
         return Load(*counts, names, {"item": parser.shape.item_type}, table="items")
+
+    def wanted_items(self, columns: dict[str, Choice]) -> Wanted:
+        def count_rated(values: list[str]) -> int:
+            if not (shape := self.settled_shape()):
+                return 0
+            with self.database.session() as session:
+                return census.count_rated(session, those_that_fit(values, shape.item_type))
+
+        return replace(Wanted.items(self.options.header, **columns), count_rated=count_rated)
 
     def shape_for_items(self, item_type: IdType) -> Shape:
         return setup.for_jobs(self.database) or self.install(Shape(item_type, item_type, guessed=True))

@@ -52,6 +52,9 @@ def before_run(database: Database, *, in_full: bool) -> None:
         is_due = in_full or followed.compare_seconds < NEGLIGIBLE or _is_due(database, followed)
         if is_due or what == RATINGS:
             syncing.catch_up(database, what, in_full=is_due)
+    for followed in _sources(database).values():
+        if followed.problem:
+            log.warning("%s", followed.problem)
 
 
 def after_upgrade(database: Database) -> None:

@@ -1,7 +1,7 @@
 """Which column is which."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from itemcf_db.errors import ItemCFError
@@ -22,6 +22,8 @@ class Wanted:
     required: tuple[str, ...]
     choices: dict[str, Choice]
     header: bool | None = None
+    count_rated: Callable[[list[str]], int] = lambda _: 0
+    """How many of these ids are of items that somebody has rated."""
 
     @classmethod
     def ratings(cls, header: bool | None = None, **choices: Choice) -> "Wanted":
@@ -68,7 +70,9 @@ class Wanted:
         else:
             header = Header(label, names, columns, open_roles)
             roles = header.with_events(header.with_usual_names(roles, self.names), self.required)
-            if self.kind == "ratings" and "item" in roles and roles.keys() & {"user", "basket"}:
+            if self.kind == "items" and "item" in roles:
+                header.refuse_another_key(roles, self.count_rated)
+            elif "item" in roles and roles.keys() & {"user", "basket"}:
                 header.refuse_line_numbers(roles)
                 roles = header.with_likely_names(roles)
                 header.refuse_cents(roles)

@@ -1,6 +1,7 @@
 """Which column is which, in a table with a header. Each step takes the roles so far, and returns them with its own."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -89,6 +90,19 @@ class Header:
             raise ItemCFError(
                 f"In {self.label}, {self.names[at]!r} differs on every row, so it may only number the lines of orders. "
                 f"Pass --item {rivals[0]!r} if so, or else --item {self.names[at]!r}."
+            )
+
+    def refuse_another_key(self, roles: Roles, count_rated: Callable[[list[str]], int]) -> None:
+        """A catalogue may have both an id and a SKU, and the ratings go by one of them."""
+        rivals = [at for at in self._left(roles) if self.plain[at] in usual.ITEM_KEY]
+        if "item" not in self.open_roles or not rivals:
+            return
+        counts = {self.names[at]: count_rated(self.columns[at]) for at in (roles["item"], *rivals)}
+        taken, best = self.names[roles["item"]], max(counts, key=counts.__getitem__)
+        if counts[best] > counts[taken]:
+            raise ItemCFError(
+                f"In {self.label}, {best!r} matches more of the rated items than {taken!r} does: {counts[best]} "
+                f"against {counts[taken]} in the first rows. Say which holds their ids, as with --item {best!r}."
             )
 
     def refuse_cents(self, roles: Roles) -> None:

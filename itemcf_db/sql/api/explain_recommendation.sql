@@ -1,4 +1,6 @@
-CREATE OR REPLACE FUNCTION {schema}.explain_recommendation(user_id {schema}.user_key, item_id {schema}.item_key)
+CREATE OR REPLACE FUNCTION {schema}.explain_recommendation(
+    user_id {schema}.user_key, item_id {schema}.item_key, basket {schema}.item_key[] DEFAULT NULL
+)
 RETURNS SETOF {schema}.contribution
 LANGUAGE plpgsql STABLE PARALLEL SAFE COST 50000 ROWS 20
 SET search_path = pg_catalog, pg_temp
@@ -9,7 +11,8 @@ SET jit = off
 AS $$
 DECLARE
     model {schema}.model := {schema}._model();
-    profile {schema}.profile := {schema}._profile(model, user_id, NULL, false, repeats => 'allow');
+    held {schema}.basket := {schema}._as_basket(model, basket, NULL);
+    profile {schema}.profile := {schema}._profile(model, user_id, held, false, repeats => 'allow');
     target ALIAS FOR item_id;
     term {schema}.contribution;
     personal float8 := 0;
@@ -39,7 +42,7 @@ BEGIN
         RETURN NEXT (NULL, (lift - 1) * personal, 'lift', NULL, lift)::{schema}.contribution;
     END IF;
     score := greatest(personal, 0) * coalesce(lift, 1);
-    IF trend > 0 AND (personal > 0 OR target <> ALL ({schema}._shunned(model, user_id, NULL))) THEN
+    IF trend > 0 AND (personal > 0 OR target <> ALL ({schema}._shunned(model, user_id, held))) THEN
         RETURN NEXT (NULL, trend, 'trend', NULL, NULL)::{schema}.contribution;
         score := score + trend;
     END IF;

@@ -45,7 +45,8 @@ class Publisher:
         for role, columns in _stats(model).items():
             new = digests.of_rows(list(columns.values()))
             is_stored = self._keep_only_equal(f"{role}_stats", role, new)
-            self._write_stats(role, columns | {"digest": new}, np.flatnonzero(~is_stored))
+            is_wanted = model.items.is_present if role == "item" else True
+            self._write_stats(role, columns | {"digest": new}, np.flatnonzero(is_wanted & ~is_stored))
         self.session.run(SQL["match_clusters"])
         self.session.run(SQL["size_clusters"])
         self.name_clusters(model.cluster_names)

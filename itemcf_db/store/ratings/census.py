@@ -18,8 +18,17 @@ class Counts(NamedTuple):
     off_scale: int
 
 
+def distinct(session: Session, column: str) -> sql.Composable:
+    return session.compose(SQL["distinct"], column=sql.Identifier(column))
+
+
+def count_rated(session: Session, item_ids: list[Id]) -> int:
+    """How many of these items somebody has rated."""
+    return int(session.one(SQL["count_rated"], item_ids))
+
+
 def count(session: Session, low: float, high: float) -> Counts:
-    users, items = (session.compose(SQL["distinct"], column=sql.Identifier(name)) for name in ("user_id", "item_id"))
+    users, items = distinct(session, "user_id"), distinct(session, "item_id")
     off_scale = session.compose(SQL["off_scale"])
     return Counts(*session.run(SQL["count"], low, high, users=users, items=items, off_scale=off_scale).fetchall()[0])
 

@@ -8,6 +8,10 @@ WITH RECURSIVE hop(id) AS (
 )
 SELECT id FROM hop WHERE id IS NOT NULL;
 
+-- name: count_rated
+SELECT count(*) FROM unnest($1::{schema}.item_key[]) id
+WHERE (SELECT true FROM {schema}.ratings r WHERE r.item_id = id LIMIT 1);
+
 -- name: off_scale
 count(*) FILTER (WHERE rating NOT BETWEEN $1 AND $2 AND rating IS DISTINCT FROM (SELECT unrated FROM {schema}.model));
 
@@ -28,7 +32,7 @@ WITH users AS (
         SELECT count(*), {off_scale} FROM {schema}.ratings r WHERE r.user_id = c.user_id) own
 ), items AS (
     SELECT FROM {schema}.item_stats s
-    WHERE NOT EXISTS (SELECT FROM {schema}.changes c WHERE c.item_id = s.item_id AND c.user_id IS NOT NULL)
+    WHERE s.ratings > 0 AND NOT EXISTS (SELECT FROM {schema}.changes c WHERE c.item_id = s.item_id AND c.user_id IS NOT NULL)
     UNION ALL
     SELECT FROM (SELECT DISTINCT item_id FROM {schema}.changes WHERE user_id IS NOT NULL) c
     WHERE (SELECT true FROM {schema}.ratings r WHERE r.item_id = c.item_id LIMIT 1)

@@ -45,6 +45,13 @@ class Followed:
     def label(self) -> str:
         return self.relation or "a query"
 
+    def is_same_table_as(self, old: "Followed") -> bool:
+        return bool(self.relation) and (self.relation == old.relation or self.relation_oid == old.relation_oid)
+
+    def keeps_rows_of(self, old: "Followed") -> bool:
+        """Ratings and events that came from another table stay as they are. Any others are compared again."""
+        return self.what == RATINGS and bool(self.relation and old.relation) and not self.is_same_table_as(old)
+
 
 def read(session: Session) -> dict[str, Followed]:
     rows = session.execute(select(session.tables.followed))
@@ -52,9 +59,8 @@ def read(session: Session) -> dict[str, Followed]:
 
 
 def replace(session: Session, new: Followed) -> None:
-    """What came from another table stays as it is. What came from this one, or from a query, is compared again."""
     old = read(session).get(new.what)
-    if old and old.relation and new.relation and old.relation != new.relation and old.relation_oid != new.relation_oid:
+    if old and new.keeps_rows_of(old):
         remove(session, new.what)
     elif old and "rating" in old.columns and "rating" not in new.columns:
         session.run(SQL["make_way_for_events"])

@@ -4,6 +4,7 @@ from psycopg import sql
 
 from itemcf_db.store.connection import sql_files
 from itemcf_db.store.connection.session import Session
+from itemcf_db.store.ratings import census
 from itemcf_db.store.sources.parsing import Parser
 
 SQL = sql_files.beside(__file__)
@@ -31,9 +32,10 @@ def merge(session: Session, parser: Parser) -> int:
 
 
 def mirror(session: Session, parser: Parser) -> int:
-    """As `merge`, and the items that have left the source become unavailable."""
+    """As `merge`, and the items that the source lacks become unavailable."""
     values = {name: sql.SQL(f"latest.{name}" if name in parser.roles else kept) for name, kept in KEPT.items()}
-    return session.run(SQL["mirror"], latest=session.compose(SQL["latest"], **_parts(parser)), **values).rowcount
+    latest = session.compose(SQL["latest"], **_parts(parser))
+    return session.run(SQL["mirror"], latest=latest, rated=census.distinct(session, "item_id"), **values).rowcount
 
 
 def _parts(parser: Parser) -> dict[str, sql.Composable]:

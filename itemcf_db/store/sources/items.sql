@@ -19,9 +19,20 @@ ON CONFLICT (item_id) DO UPDATE SET ({columns}) = ROW({new});
 
 -- name: mirror
 -- An item that has left the source is kept, as unavailable: with no row at all it would be listed.
+-- One that is in use and has no row had left before we came.
 WITH latest AS {latest}, left_it AS (
     UPDATE {schema}.followed_items f SET has_left = true
     WHERE NOT has_left AND NOT EXISTS (SELECT FROM latest WHERE latest.item_id = f.item_id) RETURNING item_id
+), left_before AS (
+    INSERT INTO {schema}.followed_items (item_id, has_left)
+    SELECT item_id, true FROM (
+        SELECT item_id FROM {schema}.item_stats UNION ({rated})
+        EXCEPT SELECT item_id FROM {schema}.items
+        EXCEPT SELECT item_id FROM {schema}.followed_items
+        EXCEPT SELECT item_id FROM latest) unlisted
+    RETURNING item_id
+), hidden AS (
+    INSERT INTO {schema}.items (item_id, available) SELECT item_id, false FROM left_before ON CONFLICT DO NOTHING
 ), joined_it AS (
     INSERT INTO {schema}.followed_items (item_id)
     SELECT item_id FROM latest EXCEPT SELECT item_id FROM {schema}.followed_items WHERE NOT has_left
