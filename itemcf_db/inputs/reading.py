@@ -7,8 +7,8 @@ from typing import Any
 from itemcf_db.errors import ItemCFError
 from itemcf_db.ids import IdType
 from itemcf_db.inputs.check import identifiers, items, ratings
-from itemcf_db.inputs.check.bad_rows import Problem
-from itemcf_db.inputs.check.checked import Checked, Part, Staged, check
+from itemcf_db.inputs.check.checked import Checked, check
+from itemcf_db.inputs.check.staged import Part, Problem, Staged
 from itemcf_db.inputs.formats import matrices
 from itemcf_db.inputs.formats.opening import open_tables
 from itemcf_db.inputs.guess.columns import Wanted

@@ -206,7 +206,7 @@ class Loader:
             )
         rejects = None
         if checked.skipped and (self.options.rejects or not self.options.dry_run):
-            rejects = str(checked.bad_rows.write(Path(self.options.rejects) if self.options.rejects else None))
+            rejects = str(checked.staged.write_bad_rows(Path(self.options.rejects) if self.options.rejects else None))
         notices = [
             f"{table.label} was read as {table.encoding}. If that is wrong, pass --encoding."
             for table, _ in checked.staged.parts

@@ -1,41 +1,21 @@
 """Staged rows whose id types are settled and whose bad rows are counted, and the forms in which they are written."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import pyarrow as pa
 
 from itemcf_db.ids import MOST_KINDS, IdType
 from itemcf_db.inputs.check import sorting
-from itemcf_db.inputs.check.bad_rows import BadRows, Problem
 from itemcf_db.inputs.check.identifiers import IdColumn
-from itemcf_db.inputs.table import Table
-from itemcf_db.workspace import Workspace
+from itemcf_db.inputs.check.staged import Staged
 
 LAST_FIRST = "part DESC, line DESC"
-
-
-class Part(NamedTuple):
-    table: Table
-    roles: dict[str, int]
-
-
-class Staged(NamedTuple):
-    """The rows are the view `staged`."""
-
-    space: Workspace
-    parts: list[Part]
-    id_roles: tuple[str, ...]
-    problems: list[Problem]
-    shown: dict[str, str]
-    """SQL for each role's value as it was given."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Checked:
     staged: Staged
-    bad_rows: BadRows
     ids: list[IdColumn]
     types: dict[str, IdType]
     rows: int
@@ -83,7 +63,7 @@ class Checked:
     @property
     def _usable(self) -> str:
         ids = ", ".join(f"{column.value(self.types[column.role])} AS {column.role}_id" for column in self.ids)
-        is_usable = f"{self.bad_rows.first_problem} IS NULL" if self.skipped else "true"
+        is_usable = f"{self.staged.first_problem} IS NULL" if self.skipped else "true"
         return f"(SELECT *, {ids} FROM staged WHERE {is_usable})"
 
     @property
@@ -96,23 +76,20 @@ class Checked:
 
 def check(staged: Staged, types: dict[str, IdType] | None, *, skip_bad: bool) -> Checked:
     """Settles the id types, unless they are given, and refuses bad rows."""
-    checked = _survey(staged, staged.problems, types)
+    checked = _survey(staged, types)
     if misfits := [found for column in checked.ids for found in column.misfits(checked.types[column.role])]:
-        checked = _survey(staged, staged.problems + misfits, checked.types)
+        checked = _survey(replace(staged, problems=staged.problems + misfits), checked.types)
     if checked.skipped and not (skip_bad and checked.rows):
-        raise checked.bad_rows.refusal(checked.skipped, checked.rows)
+        raise checked.staged.refusal(checked.skipped, checked.rows)
     return checked
 
 
-def _survey(staged: Staged, problems: list[Problem], types: dict[str, IdType] | None) -> Checked:
-    bad_rows = BadRows(staged.space.engine, [part.table for part in staged.parts], problems, staged.shown)
-    surveys = ", ".join(map(IdColumn.survey, staged.id_roles))
-    query = f"SELECT {bad_rows.first_problem} IS NULL, count(*), {surveys} FROM staged GROUP BY 1"
-    groups = {usable: rest for usable, *rest in staged.space.engine.execute(query).fetchall()}
-    rows, *looks = groups.get(True, [0, [], []])
-    ids = [
-        IdColumn(role, *look, strings=any(roles.get(role) in table.string_columns for table, roles in staged.parts))
-        for role, look in zip(staged.id_roles, looks, strict=False)
-    ]
+def _survey(staged: Staged, types: dict[str, IdType] | None) -> Checked:
+    looks = ", ".join(f"{role} := {IdColumn.survey(role)}" for role in staged.id_roles)
+    query = f"SELECT {staged.first_problem} IS NULL, struct_pack(rows := count(*), {looks}) FROM staged GROUP BY 1"
+    groups = dict(staged.space.engine.execute(query).fetchall())
+    good, bad = groups.get(True, {}), groups.get(False, {})
+    strings = {role for table, roles in staged.parts for role, at in roles.items() if at in table.string_columns}
+    ids = [IdColumn(role=role, strings=role in strings, **good.get(role, {})) for role in staged.id_roles]
     types = {column.role: types[column.role] if types else column.natural_type for column in ids}
-    return Checked(staged=staged, bad_rows=bad_rows, ids=ids, types=types, rows=rows, skipped=groups.get(False, [0])[0])
+    return Checked(staged=staged, ids=ids, types=types, rows=good.get("rows", 0), skipped=bad.get("rows", 0))

@@ -1,10 +1,10 @@
 """SQL that keeps ids exact. An id is staged as a number where it is one, and as text where that differs."""
 
 import re
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass
 
 from itemcf_db.ids import MAX_ID_BYTES, UUID_PATTERN, IdType, misfit
-from itemcf_db.inputs.check.bad_rows import Problem
+from itemcf_db.inputs.check.staged import Problem
 from itemcf_db.inputs.guess.vocabulary import TOTALS
 from itemcf_db.inputs.staging import INTEGER, Meaning
 from itemcf_db.inputs.table import LIST_SEPARATOR
@@ -84,7 +84,7 @@ def _is_blank(role: str) -> str:
     return f"{role}_number IS NULL AND {role}_text IS NULL"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class IdColumn:
     """What the usable rows' ids look like."""
 
@@ -94,7 +94,6 @@ class IdColumn:
     numbers_with_gaps: bool = False
     """Whole numbers, but for the likes of NULL and 10,11. Those are faults, and no reason to make the rest text."""
     all_uuids: bool = False
-    _: KW_ONLY
     strings: bool
 
     @staticmethod
@@ -107,7 +106,8 @@ class IdColumn:
         has_numerals = f"bool_or({is_number} OR {role}_look = 'numerals') IS TRUE OR bool_and({role}_text IS NULL)"
         with_gaps = every(f"{is_number} OR {role}_look IN ('numerals', 'placeholder')")
         all_uuids = every(f"{role}_look = 'uuid'")
-        return f"[{every(is_number)}, bool_or({is_number}), ({has_numerals}) AND {with_gaps}, {all_uuids}]"
+        return f"""struct_pack(all_numbers := {every(is_number)}, any_numbers := bool_or({is_number}),
+            numbers_with_gaps := ({has_numerals}) AND {with_gaps}, all_uuids := {all_uuids})"""
 
     @property
     def natural_type(self) -> IdType:

@@ -4,8 +4,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from itemcf_db.inputs.check import identifiers
-from itemcf_db.inputs.check.bad_rows import Problem
-from itemcf_db.inputs.check.checked import Part
+from itemcf_db.inputs.check.staged import Part, Problem
 from itemcf_db.inputs.guess.vocabulary import column_values
 from itemcf_db.inputs.options import ReadOptions
 from itemcf_db.inputs.staging import Meaning

@@ -7,8 +7,7 @@ import pyarrow.compute as pc
 
 from itemcf_db.ids import DEFAULT_KIND, MAX_ID_BYTES, MAX_KIND_BYTES, MAX_RATING
 from itemcf_db.inputs.check import identifiers, times
-from itemcf_db.inputs.check.bad_rows import Problem
-from itemcf_db.inputs.check.checked import Part
+from itemcf_db.inputs.check.staged import Part, Problem
 from itemcf_db.inputs.guess.columns import Wanted
 from itemcf_db.inputs.guess.guests import BUSIEST, refuse_a_number_for_guests
 from itemcf_db.inputs.guess.vocabulary import CLOCK, GROUPING_SPACES, column_values, mostly, plain_name

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import duckdb
 
 from itemcf_db.errors import ItemCFError
-from itemcf_db.inputs.check.bad_rows import Problem
+from itemcf_db.inputs.check.staged import Problem
 from itemcf_db.inputs.guess.vocabulary import GROUPED_EPOCH
 from itemcf_db.inputs.staging import MOMENT, NUMBER, Meaning
 from itemcf_db.spellings import SPREADSHEET_DAYS, SPREADSHEET_EPOCH, YEARS

@@ -14,7 +14,7 @@ from itemcf_db.inputs.guess.vocabulary import TOTALS, USER, column_values, plain
 from itemcf_db.inputs.table import Batch, Batches, Table
 
 BLANKS = {"", "na", "n/a", "nan", "null"}
-NOTHING, ONE = {"0", "false"}, {"1", "true"}
+ZERO, ONE = {"0", "false"}, {"1", "true"}
 
 
 def melted(table: Table) -> Table:
@@ -23,9 +23,9 @@ def melted(table: Table) -> Table:
     items, item_places = pa.array(named_items.values(), pa.string()), list(named_items)
     given = [row[at] for row in table.sample for at in item_places if at < len(row)]
     values = set(_spelt_plainly(pa.array(given, pa.string())).to_pylist())
-    are_events = values <= BLANKS | NOTHING | ONE
+    are_events = values <= BLANKS | ZERO | ONE
     # Where nothing is left blank, 0 stands for nothing.
-    blanks = BLANKS | NOTHING if are_events or values.isdisjoint(BLANKS) else BLANKS
+    blanks = BLANKS | ZERO if are_events or values.isdisjoint(BLANKS) else BLANKS
 
     def read(_: Sequence[int]) -> Batches:
         for lines, columns, overflow in table.read(range(table.width)):

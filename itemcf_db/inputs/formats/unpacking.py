@@ -28,12 +28,12 @@ USUAL_FILES = {
 
 def unpack(source: Any, kind: str, scratch: Path) -> tuple[Path, str]:
     """A plain file, and what to call it in messages."""
-    if hasattr(source, "read") or str(source) == "-":
-        label = "the input" if hasattr(source, "read") else "standard input"
-        path = _spool(source if hasattr(source, "read") else sys.stdin.buffer, label, scratch)
+    if hasattr(source, "read"):
+        path, label = _spool(source, "the input", scratch), "the input"
+    elif str(source) == "-":
+        path, label = _spool(sys.stdin.buffer, "standard input", scratch), "standard input"
     else:
-        path = Path(source).expanduser()
-        label = str(source)
+        path, label = Path(source).expanduser(), str(source)
     try:
         if path.is_dir():
             path = path / _pick([entry.name for entry in path.iterdir() if entry.is_file()], kind, label)

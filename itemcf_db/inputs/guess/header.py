@@ -30,16 +30,17 @@ def find_layout(label: str, first_rows: Iterable[tuple[int, list[str]]], wanted:
             "Save it with the heading's id on every row."
         )
     start, is_header = _find_start(label, [cells for _, cells in rows], wanted)
-    names = rows[start][1] if is_header else None
-    sample = [cells for _, cells in rows[start + is_header :]]
-    if names and _is_numbering(names):
-        # pandas numbers unnamed columns, after a blank for its index. They are in the usual order.
-        names = [""] * (not names[0]) + [*list(wanted.names)[:4], *names][: len(names) - (not names[0])]
-    elif names:
-        # A blank name above values in most rows is a column, as a frame's index is.
-        names += [""] * (min(len(head[rows[start][0]]), _usual_width(sample)) - len(names))
-    width = len(names) if names else _usual_width(sample, at_least=0.1)
-    return Layout(names, sample, width, rows[start][0] + is_header)
+    line, first = rows[start]
+    if not is_header:
+        sample = [cells for _, cells in rows[start:]]
+        return Layout(None, sample, _usual_width(sample, at_least=0.1), line)
+    sample = [cells for _, cells in rows[start + 1 :]]
+    if _is_numbering(first):  # as pandas does for unnamed columns, which are then in the usual order
+        usual = dict(zip("0123", wanted.names, strict=False))
+        names = [usual.get(number, number) for number in first]
+    else:  # a blank name above values in most rows is a column, as a frame's index is
+        names = first + [""] * (min(len(head[line]), _usual_width(sample)) - len(first))
+    return Layout(names, sample, len(names), line + 1)
 
 
 def trimmed(cells: list[str]) -> list[str]:
@@ -56,7 +57,7 @@ def _usual_width(rows: list[list[str]], at_least: float = 0.5) -> int:
 
 
 def _is_numbering(cells: list[str]) -> bool:
-    numbers = cells[not cells[0] :]
+    numbers = cells if cells[0] else cells[1:]  # a frame's index has no name
     return numbers == [str(number) for number in range(len(numbers))]
 
 

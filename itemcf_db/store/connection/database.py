@@ -87,7 +87,7 @@ class Database(PooledChannel):
         self._spare.close()
 
     def _fetch(self, statement: sqlalchemy.Executable, parameters: Mapping[str, Any] | None) -> Sequence[Any]:
-        """Our own driver needs no value converted, and SQLAlchemy's way to it would add a third to a prediction."""
+        """Our own driver needs no value converted, and SQLAlchemy's way to it would add a quarter to a prediction."""
         compiled = _compiled(statement)
         with self._borrow() as connection:
             driver = cast(Connection, connection.connection.driver_connection)

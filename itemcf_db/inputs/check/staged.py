@@ -1,4 +1,4 @@
-"""Tells the caller about staged rows that cannot be loaded."""
+"""Staged rows, and what the caller is told of those that cannot be loaded."""
 
 import csv
 from dataclasses import dataclass
@@ -11,6 +11,7 @@ import duckdb
 from itemcf_db.errors import ItemCFError
 from itemcf_db.inputs.table import BATCH_ROWS, Table
 from itemcf_db.safe_text import for_spreadsheet
+from itemcf_db.workspace import Workspace
 
 
 class Problem(NamedTuple):
@@ -20,12 +21,21 @@ class Problem(NamedTuple):
     advice: str = ""
 
 
+class Part(NamedTuple):
+    table: Table
+    roles: dict[str, int]
+
+
 @dataclass(frozen=True)
-class BadRows:
-    engine: duckdb.DuckDBPyConnection
-    tables: list[Table]
+class Staged:
+    """The rows are the view `staged`."""
+
+    space: Workspace
+    parts: list[Part]
+    id_roles: tuple[str, ...]
     problems: list[Problem]
     shown: dict[str, str]
+    """SQL for each role's value as it was given."""
 
     @property
     def first_problem(self) -> str:
@@ -34,7 +44,7 @@ class BadRows:
 
     def refusal(self, bad: int, good: int) -> ItemCFError:
         part, line, number, *values = self._select([p.value for p in self.problems], "LIMIT 1").fetchall()[0]
-        table, problem, value = self.tables[part], self.problems[number], values[number]
+        table, problem, value = self.parts[part].table, self.problems[number], values[number]
         sentences = [
             f"In {table.label}, {table.unit} {line} {problem.wrong}" + (f": {value!r:.80}." if value else "."),
             problem.advice,
@@ -43,7 +53,7 @@ class BadRows:
         ]
         return ItemCFError(" ".join(filter(None, sentences)))
 
-    def write(self, path: Path | None) -> Path:
+    def write_bad_rows(self, path: Path | None) -> Path:
         """With no path, a new file in the current folder."""
         names = (Path(f"itemcf-rejects{f'-{number}' if number > 1 else ''}.csv") for number in count(1))
         path = path or next(name for name in names if not name.exists())
@@ -54,14 +64,14 @@ class BadRows:
                 bad = self._select(list(self.shown.values()))
                 while rows := bad.fetchmany(BATCH_ROWS):
                     for part, line, number, *values in rows:
-                        cells = self.tables[part].label, line, self.problems[number].wrong, *values
+                        cells = self.parts[part].table.label, line, self.problems[number].wrong, *values
                         writer.writerow(map(for_spreadsheet, cells))
         except OSError as error:
             raise ItemCFError(f"Cannot write {path}: {error.strerror}. Give another path with --rejects.") from None
         return path
 
     def _select(self, columns: list[str], limit: str = "") -> duckdb.DuckDBPyConnection:
-        return self.engine.execute(
+        return self.space.engine.execute(
             f"""SELECT part, line, {self.first_problem} AS problem, {", ".join(columns)} FROM staged
                 WHERE problem IS NOT NULL ORDER BY part, line {limit}"""
         )
