@@ -129,7 +129,7 @@ CREATE TYPE list_filters AS (
     n int, include item_key[], exclude item_key[], tags text[], exclude_tags text[], max_per_cluster int,
     is_boosted boolean, reads_items boolean, depth int, open_to user_key, open_kinds text[]
 );
-COMMENT ON COLUMN list_filters.depth IS 'How many candidates a sort must find: n, or NULL if some may be turned down.';
+COMMENT ON COLUMN list_filters.depth IS 'How many candidates a sort must find: n, or NULL if clusters may be full.';
 COMMENT ON COLUMN list_filters.open_to IS 'A user whose items are too many for `exclude`, and are looked up.';
 
 CREATE TABLE last_failure (

@@ -10,6 +10,7 @@ SET plan_cache_mode = force_generic_plan
 SET enable_seqscan = off
 SET enable_bitmapscan = off
 SET enable_mergejoin = off
+SET max_parallel_workers_per_gather = 0
 SET jit = off
 AS $$
 DECLARE
@@ -24,12 +25,15 @@ BEGIN
         RETURN;
     END IF;
     candidates := ARRAY(
-        SELECT {schema}._candidate(sums.id, boost * sums.score, 'baskets')
-        FROM (SELECT companion.id, sum(companion.similarity::float8) AS score
-              FROM {schema}.basket_lists list, unnest(list.neighbor_ids, list.similarities) companion(id, similarity)
-              WHERE list.item_id = ANY (item_ids) GROUP BY companion.id OFFSET 0) sums,
-             {schema}._if_allowed(sums.id, filters), {schema}._boost(sums.id, filters)
-        ORDER BY boost * sums.score DESC, sums.id LIMIT filters.depth);
+        SELECT {schema}._candidate(best.id, best.score, 'baskets')
+        FROM (SELECT sums.id, boost * sums.total AS score
+              FROM (SELECT companion.id, sum(companion.similarity::float8) AS total
+                    FROM {schema}.basket_lists list, unnest(list.neighbor_ids, list.similarities) companion(id, similarity)
+                    WHERE list.item_id = ANY (item_ids) GROUP BY companion.id OFFSET 0) sums,
+                   {schema}._boost(sums.id, filters)
+              ORDER BY score DESC, sums.id OFFSET 0) best,
+             {schema}._if_allowed(best.id, filters)
+        ORDER BY best.score DESC, best.id LIMIT filters.depth);
     picks := {schema}._take(candidates, filters);
     model.trend_weight := 0;
     IF fill IS NOT FALSE AND {schema}._needs_fill(model, picks, filters) THEN

@@ -10,6 +10,7 @@ SET plan_cache_mode = force_generic_plan
 SET enable_seqscan = off
 SET enable_bitmapscan = off
 SET enable_mergejoin = off
+SET max_parallel_workers_per_gather = 0
 SET jit = off
 AS $$
 DECLARE
@@ -31,9 +32,11 @@ BEGIN
               FROM {schema}.content_lists list WHERE list.item_id = target) both_ways
         ORDER BY both_ways.id, both_ways.similarity DESC);
     candidates := ARRAY(
-        SELECT {schema}._candidate(one.item_id, one.similarity, one.source)
-        FROM unnest(near) one, {schema}._if_allowed(one.item_id, filters), {schema}._boost(one.item_id, filters)
-        ORDER BY boost * one.similarity DESC, one.item_id LIMIT filters.depth);
+        SELECT {schema}._candidate(best.item_id, best.similarity, best.source)
+        FROM (SELECT one.*, boost * one.similarity AS score FROM unnest(near) one, {schema}._boost(one.item_id, filters)
+              ORDER BY score DESC, one.item_id OFFSET 0) best,
+             {schema}._if_allowed(best.item_id, filters)
+        ORDER BY best.score DESC, best.item_id LIMIT filters.depth);
     RETURN QUERY
     SELECT pick.rank, one.item_id, one.similarity, one.support, one.source
     FROM unnest({schema}._take(candidates, filters)) pick JOIN unnest(near) one ON one.item_id = pick.item_id

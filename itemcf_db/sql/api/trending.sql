@@ -10,6 +10,7 @@ SET plan_cache_mode = force_generic_plan
 SET enable_seqscan = off
 SET enable_bitmapscan = off
 SET enable_mergejoin = off
+SET max_parallel_workers_per_gather = 0
 SET jit = off
 AS $$
 DECLARE

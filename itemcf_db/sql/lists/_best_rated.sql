@@ -15,9 +15,9 @@ BEGIN
                row_number() OVER (ORDER BY one.ceiling DESC ROWS UNBOUNDED PRECEDING) AS place
         FROM (SELECT * FROM {schema}._prediction_ceilings(model, rater, basket, terms.baseline, terms.center, filters.include)
               ORDER BY ceiling DESC OFFSET 0) one,
-             {schema}._if_allowed(one.item_id, filters), {schema}._is_listed(one.item_id, filters) listed,
+             {schema}._if_allowed(one.item_id, filters),
              {schema}._prediction(model, rater, basket.item_ids, basket.ratings, terms.baseline, terms.center, one.item_id) p
-        WHERE listed.passes AND (fill IS NOT FALSE OR p.neighbors > 0)
+        WHERE fill IS NOT FALSE OR p.neighbors > 0
     ), bar AS (
         SELECT likely.unclipped FROM (SELECT unclipped FROM ranked LIMIT 50::bigint * depth) likely
         WHERE depth > 0

@@ -18,6 +18,6 @@ BEGIN
         include := {schema}._few_tagged(tags, n);
     END IF;
     RETURN (n, include, array_remove(exclude, NULL), tags, exclude_tags, max_per_cluster, is_boosted, reads_items,
-            CASE WHEN max_per_cluster IS NULL AND NOT reads_items THEN depth END, NULL::{schema}.user_key, NULL::text[]);
+            CASE WHEN max_per_cluster IS NULL THEN depth END, NULL::{schema}.user_key, NULL::text[]);
 END
 $$;

@@ -21,7 +21,7 @@ BEGIN
         plain.exclude := filters.exclude || boosted || shunned;
         candidates := ARRAY(
             SELECT {schema}._candidate(s.item_id, {schema}._trend_score(model, s.trend), 'popular')
-            FROM {schema}._fillers(plain) s
+            FROM {schema}.item_stats s, {schema}._if_allowed(s.item_id, plain)
             ORDER BY s.trend DESC, s.popularity DESC, s.item_id
             LIMIT CASE WHEN filters.max_per_cluster IS NULL THEN filters.n ELSE 4::bigint * filters.n END);
         picks := {schema}._take(candidates, filters);
@@ -30,7 +30,8 @@ BEGIN
             candidates := ARRAY(
                 SELECT {schema}._candidate(best.item_id, {schema}._trend_score(model, best.trend), 'popular')
                 FROM {schema}._cluster_ids() one,
-                     LATERAL (SELECT * FROM {schema}._fillers(plain) s WHERE s.cluster_id = one.id
+                     LATERAL (SELECT s.* FROM {schema}.item_stats s, {schema}._if_allowed(s.item_id, plain)
+                              WHERE s.in_cluster = one.id
                               ORDER BY s.trend DESC, s.popularity DESC, s.item_id LIMIT filters.max_per_cluster) best
                 ORDER BY best.trend DESC, best.popularity DESC, best.item_id);
             picks := {schema}._take(candidates, filters);
@@ -41,11 +42,14 @@ BEGIN
         filters.include := boosted || ARRAY(SELECT item_id FROM unnest(picks));
     END IF;
     candidates := ARRAY(
-        SELECT {schema}._candidate(s.item_id, boost * {schema}._trend_score(model, s.trend), 'popular')
-        FROM (SELECT * FROM {schema}.item_stats WHERE item_id = ANY (filters.include) OFFSET 0) s,
-             {schema}._if_allowed(s.item_id, filters), {schema}._boost(s.item_id, filters)
-        WHERE (s.item_id IN (SELECT unnest(shunned))) = among_shunned
-        ORDER BY boost * s.trend DESC, s.popularity DESC, s.item_id LIMIT filters.depth);
+        SELECT {schema}._candidate(best.item_id, best.boost * {schema}._trend_score(model, best.trend), 'popular')
+        FROM (SELECT s.item_id, s.trend, s.popularity, boost, boost * s.trend AS boosted_trend
+              FROM (SELECT * FROM {schema}.item_stats WHERE item_id = ANY (filters.include) OFFSET 0) s,
+                   {schema}._boost(s.item_id, filters)
+              WHERE (s.item_id IN (SELECT unnest(shunned))) = among_shunned
+              ORDER BY boosted_trend DESC, s.popularity DESC, s.item_id OFFSET 0) best,
+             {schema}._if_allowed(best.item_id, filters)
+        ORDER BY best.boosted_trend DESC, best.popularity DESC, best.item_id LIMIT filters.depth);
     RETURN {schema}._take(candidates, filters);
 END
 $$;

@@ -10,6 +10,7 @@ SET plan_cache_mode = force_generic_plan
 SET enable_seqscan = off
 SET enable_bitmapscan = off
 SET enable_mergejoin = off
+SET max_parallel_workers_per_gather = 0
 SET jit = off
 AS $$
 DECLARE
@@ -33,7 +34,7 @@ BEGIN
     IF repeats = 'only' THEN
         filters.include := ARRAY(SELECT unnest(own) INTERSECT SELECT unnest(coalesce(filters.include, own)));
     END IF;
-    -- Where filters may turn candidates down, a few times n are usually enough. Only if not are all scored.
+    -- Where clusters may be full, a few times n are usually enough. Only if not are all scored.
     FOREACH tried IN ARRAY CASE WHEN depth IS NULL THEN ARRAY[4 * least(filters.n, 100000000), NULL]
                                 ELSE ARRAY[depth] END LOOP
         candidates := CASE rank_by WHEN 'relevance' THEN {schema}._candidates(model, profile, filters, tried)

@@ -1,4 +1,4 @@
--- Filters that cost a look-up: reads candidates best first, until n have passed.
+-- The first n candidates whose clusters have room, with their ranks.
 CREATE OR REPLACE FUNCTION {schema}._take(candidates {schema}.recommendation[], filters {schema}.list_filters)
 RETURNS {schema}.recommendation[]
 LANGUAGE plpgsql STABLE PARALLEL SAFE
@@ -11,9 +11,6 @@ DECLARE
 BEGIN
     FOREACH pick IN ARRAY candidates LOOP
         EXIT WHEN cardinality(taken) = filters.n;
-        IF filters.reads_items THEN
-            CONTINUE WHEN NOT (SELECT passes FROM {schema}._is_listed(pick.item_id, filters));
-        END IF;
         IF filters.max_per_cluster IS NOT NULL THEN
             SELECT c.cluster_id INTO cluster FROM {schema}._cluster(pick.item_id) c;
             CONTINUE WHEN cardinality(array_positions(taken_clusters, cluster)) >= filters.max_per_cluster;
