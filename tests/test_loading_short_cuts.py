@@ -2,10 +2,12 @@
 
 import json
 
+import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from itemcf_db.inputs import reading, staging
+from itemcf_db.inputs.check import sorting
 from itemcf_db.inputs.formats import delimited, json_text, text
 from itemcf_db.inputs.guess.columns import Wanted
 from itemcf_db.inputs.options import ReadOptions
@@ -82,3 +84,13 @@ def test_arrow_reads_json_lines_as_python_does(tmp_path, monkeypatch, values):
     with monkeypatch.context() as patch:
         patch.setattr(json_text, "_typed_like", lambda *_: None)
         assert staged(path, wanted) == quick
+
+
+@pytest.mark.parametrize("most_ranked", [0, 3, 1000])
+def test_text_ids_are_sorted_alike_with_and_without_ranks(monkeypatch, most_ranked):
+    monkeypatch.setattr(sorting, "MOST_RANKED", most_ranked)
+    monkeypatch.setattr(sorting, "BATCH_ROWS", 7)
+    rows = [(f"u{number * 7 % 23}", "éaZ"[number % 3], number) for number in range(200)]
+    with reading.read(rows, Wanted.ratings(), ReadOptions(), None) as checked:
+        found = [tuple(row.values())[:3] for batch in checked.ratings() for row in batch.to_pylist()]
+    assert found == sorted({row[:2]: row for row in rows}.values())

@@ -3,6 +3,7 @@
 import pickle
 import signal
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from support import ITEMCF, eventually, ids, journeys, started, working
@@ -122,3 +123,15 @@ def test_status_counts_pending_writes_as_the_table_has_them(live, sql):
     now = live.status()
     counted = "SELECT count(*), count(DISTINCT user_id), count(DISTINCT item_id), count(*) FILTER (WHERE rating > 5)"
     assert [(now.ratings, now.users, now.items, now.off_scale)] == sql(f"{counted} FROM ratings")
+
+
+def test_a_first_campaign_has_a_file_of_sent_pairs_with_no_rows(live):
+    Path("sent.csv").write_text("user_id,item_id\n")
+    assert live.recommend_all(1, output="next.csv", sent="sent.csv") == live.status().users
+    assert len(live.predict_many("sent.csv")) == 0
+
+
+def test_fill_is_true_or_false_in_any_usual_form(live):
+    assert (len(live.recommend(99999, 3, fill=1)), live.recommend(99999, 3, fill=0)) == (3, [])
+    with pytest.raises(ItemCFError, match="True or False"):
+        live.recommend(1, fill="no")

@@ -164,7 +164,7 @@ def test_a_followed_guest_stays_a_guest(rec, sql):
 
 def test_an_amount_that_is_money_is_mentioned(route, sql):
     loaded = route([{"user": 1, "item": 1, "amount": 19.99, "happened_at": NOON}])
-    assert "'amount' looks like money" in " ".join(loaded.notices)
+    assert "'amount' is not used" in " ".join(loaded.notices)
     assert sql("SELECT amount FROM events") == [(1,)]
 
 

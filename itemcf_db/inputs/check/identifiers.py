@@ -120,7 +120,7 @@ class IdColumn:
             return f"{self.role}_number"
         if id_type == "uuid":
             return f"unhex(replace({self.role}_text, '-', ''))"
-        if not self.any_numbers:
+        if not self.any_numbers:  # a bare column is far quicker to rank
             return f"{self.role}_text"
         # 17850.0 is 17850 only in a column of whole numbers: among other text it may be meant.
         return f"{self.role}_number::VARCHAR" if self.all_numbers and not self.strings else shown(self.role)

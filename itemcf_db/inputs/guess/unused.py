@@ -4,25 +4,25 @@ import re
 
 from itemcf_db.inputs.guess.vocabulary import NOT_OF_THE_EVENT, ORDER_STATUS, TITLE, plain_name
 
-# A role that has no column, the names that would matter then, and what to say of them.
+# Roles that have no column, the names that would matter then, and what to say of them.
 NOTICES = [
     (
-        "rating",
+        {"rating"},
         ORDER_STATUS,
         "Column {!r} is not used, so a cancelled order counts as any other. Leave those out first.",
     ),
-    ("rating", "ratings?|stars?", "Column {!r} is not used. If it holds the ratings, name it with --rating."),
+    ({"rating"}, "ratings?|stars?", "Column {!r} is not used. If it holds the ratings, name it with --rating."),
     (
-        "time",
+        {"time"},
         rf"{NOT_OF_THE_EVENT}(.*(time|timestamp|date)|(timestamp|date).*)",
         "Column {!r} is not used. If it holds the times, name it with --time.",
     ),
     (
+        {"rating", "amount"},
         "amount",
-        "amount",
-        "Column {!r} looks like money, and is not used. If it holds quantities, name it with --amount.",
+        "Column {!r} is not used. If it holds counts and not money, name it with --amount.",
     ),
-    ("title", "|".join(TITLE), "If column {!r} holds titles, `itemcf load-items` takes them from the same rows."),
+    ({"title"}, "|".join(TITLE), "If column {!r} holds titles, `itemcf load-items` takes them from the same rows."),
 ]
 
 
@@ -33,6 +33,6 @@ def unused_column_notices(names: list[str], roles: dict[str, int]) -> list[str]:
     return [
         notice.format(name)
         for name in unused
-        for role, pattern, notice in NOTICES
-        if role not in roles and re.fullmatch(pattern, plain_name(name))
+        for absent, pattern, notice in NOTICES
+        if absent.isdisjoint(roles) and re.fullmatch(pattern, plain_name(name))
     ]
