@@ -48,7 +48,10 @@ def patiently(database: Database, what: str) -> int:
 
 def before_run(database: Database, *, in_full: bool) -> None:
     """A refresh compares too, where that takes no time or is due."""
-    for what, followed in _sources(database).items():
+    sources = _sources(database)
+    if not sources:
+        return
+    for what, followed in sources.items():
         is_due = in_full or followed.compare_seconds < NEGLIGIBLE or _is_due(database, followed)
         if is_due or what == RATINGS:
             syncing.catch_up(database, what, in_full=is_due)

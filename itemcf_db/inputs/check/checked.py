@@ -55,8 +55,7 @@ class Checked:
     def tally(self) -> list[tuple[str, int, int, int, int]]:
         """For each kind of event: its rows, and those of guests, with an amount below 0, and with one of 0."""
         return self.staged.space.engine.execute(
-            f"""SELECT kind, count(*), count_if(user_number IS NULL AND user_text IS NULL), count_if(value < 0),
-                       count_if(value = 0)
+            f"""SELECT kind, count(*), count(*) - count(user_id), count_if(value < 0), count_if(value = 0)
                 FROM {self._usable} GROUP BY kind LIMIT {MOST_KINDS + 1}"""
         ).fetchall()
 

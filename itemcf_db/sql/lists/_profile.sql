@@ -12,8 +12,6 @@ DECLARE
         AND ({schema}._has_stars() OR EXISTS (SELECT FROM {schema}.uncounted u WHERE u.user_id = rater));
     taste record;
     profile {schema}.profile;
-    liked {schema}.sources;
-    described {schema}.sources;
     again {schema}.sources;
 BEGIN
     IF repeats IS NULL OR repeats NOT IN ('never', 'allow', 'only') THEN
@@ -27,11 +25,11 @@ BEGIN
         SELECT a.rater, a.basket INTO profile.rater, profile.basket FROM {schema}._abridged_history(rater, given) a;
     END IF;
     taste := {schema}._liked(model, profile.rater, profile.basket);
-    liked := taste.sources;
-    profile.liked := liked;
+    profile.liked := taste.sources;
     IF EXISTS (SELECT FROM {schema}.content_lists WHERE weights[1] > 0) THEN
-        described := (liked.item_ids, ARRAY(SELECT model.content_weight * unnest(liked.strengths)));
-        profile.described := described;  -- a bare row would get there by way of text
+        profile.described := (
+            (profile.liked).item_ids, ARRAY(SELECT model.content_weight * unnest((profile.liked).strengths))
+        )::{schema}.sources;  -- a bare row would get there by way of text
     END IF;
     profile.recent := {schema}._recent(model, profile.rater, profile.basket, in_order);
     profile.barred := taste.rated;
