@@ -5,7 +5,7 @@ score = (1 + lift_weight * (lift - 1)) * personal + trend_weight * trend_share
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import NamedTuple, Self
@@ -31,6 +31,7 @@ CHOICES = [
     for next_weight, lift_weight, trend in product((0, 1, 2.5, 6, 15), (0, 0.5, 0.75, 1), (0, 0.15, 0.3, 0.6, 1.2, 2.5))
 ]
 CANDIDATES, TRENDING_CANDIDATES = 40, 80
+BLOCK = 500  # cases, whose scores then stay in cache
 DISCOUNTS = 1 / np.log2(np.arange(10) + 2)
 # A comeback is judged on the present, as real lists are. Last steps lie all over the past, where trends cannot help.
 # So comebacks count for more, the more of them there are.
@@ -73,6 +74,7 @@ class Contest:
 
     @classmethod
     def of(cls, cases: Cases, model: Rehearsed, own: Sequence[sparse.csr_array] = ()) -> Self:
+        """Each case must have a target."""
         cases = Cases(*(replace(ratings, item_count=len(model.lift)) for ratings in cases))
         own = [
             sparse.csr_array((part.data, part.indices, part.indptr), (part.shape[0], len(model.lift))) for part in own
@@ -102,19 +104,18 @@ class Contest:
             trend_share=padded(model.trend_share[items]),
             own=[padded(values_at(part, candidates)) for part in own],
             targets=np.nonzero(padded(values_at(wanted, candidates))),
-            ideal=np.concatenate([[np.nan], DISCOUNTS.cumsum()])[cases.targets.lengths.clip(0, len(DISCOUNTS))],
+            ideal=DISCOUNTS.cumsum()[cases.targets.lengths.clip(max=len(DISCOUNTS)) - 1],
         )
 
     def ndcg(self, blend: Blend, again: Array | float = 0) -> Array:
-        """Of each case that has a target."""
+        """Of each case."""
         taste = self.taste + blend.content_weight * self.content
         personal = np.maximum(taste / self.liked**blend.history_power + blend.next_weight * self.next + again, 0)
         scores = (1 + blend.lift_weight * (self.lift - 1)) * personal + (blend.trend_weight or 1e-9) * self.trend_share
         cases, columns = self.targets
         ranks = np.count_nonzero(scores[cases] >= scores[cases, columns][:, None], axis=1) - 1
         gains = np.append(DISCOUNTS, 0)[ranks.clip(0, len(DISCOUNTS))]
-        ndcg = np.bincount(cases, gains, len(self.ideal)) / self.ideal
-        return np.asarray(ndcg[~np.isnan(ndcg)])
+        return np.asarray(np.bincount(cases, gains, len(self.ideal)) / self.ideal)
 
 
 class _Gains(NamedTuple):
@@ -128,10 +129,14 @@ class _Gains(NamedTuple):
 
 def best_blend(rehearsal: Rehearsal, model: Rehearsed, executor: Executor) -> Blend:
     """First how much time counts, which the catalogue has no say in; then how much content does."""
-    contests = list(executor.map(Contest.of, [(rehearsal.comebacks, model), (rehearsal.last_steps, model)]))
+    shared = executor.share(model)
+    kinds = [
+        list(executor.map(Contest.of, ((block, shared) for block in _in_blocks(cases))))
+        for cases in (rehearsal.comebacks, rehearsal.last_steps)
+    ]
 
     def gains(choices: list[Blend], over: Blend) -> list[_Gains]:
-        return list(executor.map(_gains, [(contest, choices, over) for contest in contests]))
+        return [_gains(contests, choices, over, executor) for contests in kinds]
 
     without_content = [replace(choice, content_weight=0) for choice in CHOICES]
     best = _best_in_time(*gains(without_content, over=replace(PLAIN, content_weight=0)))
@@ -174,14 +179,25 @@ def _favour_the_usual(comebacks: _Gains, last_steps: _Gains) -> bool:
     return bool(gain >= 0 if leaves_little_to_gain else gain > CONVINCING * error)
 
 
-def _gains(contest: Contest, choices: list[Blend], over: Blend) -> _Gains:
-    count = int(np.count_nonzero(~np.isnan(contest.ideal)))
+def _in_blocks(cases: Cases) -> Iterator[Cases]:
+    """Those that have a target."""
+    judged = np.flatnonzero(cases.targets.lengths)
+    for start in range(0, len(judged), BLOCK):
+        yield Cases(*(ratings.of_users(judged[start : start + BLOCK])[0] for ratings in cases))
+
+
+def _gains(contests: list[Contest], choices: list[Blend], over: Blend, executor: Executor) -> _Gains:
+    count = sum(len(contest.ideal) for contest in contests)
     if count < 2:
         return _Gains(np.zeros(len(choices)), np.zeros(len(choices)), 0, 0)
-    scores = np.array([contest.ndcg(choice) for choice in choices])
-    best = float(scores.mean(axis=1).max())
-    differences = (scores - contest.ndcg(over)) / max(best, 1e-9)
+    ndcgs = np.hstack(list(executor.map(_ndcgs, ((contest, [over, *choices]) for contest in contests))))
+    best = float(ndcgs[1:].mean(axis=1).max())
+    differences = (ndcgs[1:] - ndcgs[0]) / max(best, 1e-9)
     return _Gains(differences.mean(axis=1), differences.std(axis=1) / np.sqrt(count), best, count)
+
+
+def _ndcgs(contest: Contest, blends: list[Blend]) -> Array:
+    return np.array([contest.ndcg(blend) for blend in blends])
 
 
 def _marks(ratings: Ratings) -> sparse.csr_array:

@@ -10,6 +10,8 @@ from itemcf_db.model.executor import Executor
 from itemcf_db.model.kernels.layout import Layout
 from itemcf_db.model.kernels.products import Factors, Requests, look_up, place
 
+ANSWER_COST = 12  # in the units of Executor.blocks; high, since the answers under way take memory
+
 
 @dataclass(frozen=True)
 class Gram:
@@ -29,7 +31,7 @@ class Gram:
         order = np.argsort(requests.rows, kind="stable")
         rows = requests.rows[order]
         starts_a_row = np.diff(rows, prepend=-1) > 0
-        costs = requests.counts[order] + np.where(starts_a_row, self.row_costs[rows], 0)
+        costs = ANSWER_COST * requests.counts[order] + np.where(starts_a_row, self.row_costs[rows], 0)
         batches = [order[low:high] for low, high in self.executor.blocks(costs)]
 
         shared_columns = self.executor.share(columns)

@@ -43,10 +43,10 @@ def _best_liked(likes: Ratings) -> Ratings:
 
 def _add_up(sources: Ratings, strengths: Array, lists: Pairs, budget: int) -> sparse.csr_array:
     """A row has an entry for each term, so an item may stand in it several times."""
-    lengths = np.bincount(lists.items, minlength=sources.item_count)
+    list_starts = np.searchsorted(lists.items, np.arange(sources.item_count + 1, dtype=lists.items.dtype))
     allowed = (budget // sources.lengths.clip(1, MOST_SHARERS)).clip(1)
-    counts = np.minimum(lengths[sources.items], allowed[sources.users])
-    terms = spans(offsets(lengths)[sources.items], counts)
+    counts = np.minimum(np.diff(list_starts)[sources.items], allowed[sources.users])
+    terms = spans(list_starts[sources.items], counts)
     values = np.repeat(strengths.astype(np.float32), counts) * lists.scores[terms]
     starts = offsets(counts)[sources.starts]
     return sparse.csr_array((values, lists.neighbors[terms], starts), (len(sources.lengths), sources.item_count))

@@ -55,19 +55,18 @@ def lay_out(ratings: Ratings, counts: Array, last: Array) -> Layout:
     labels = np.lexsort((-counts, last)).astype(np.int32)
     row_of = np.argsort(labels).astype(np.int32)
     row_starts = offsets(counts[labels])
-    rows, own, first, sources, costs = _sort_entries(ratings.starts, ratings.items, row_of, row_starts)
-    if len(labels) <= 2**16:
-        rows = rows.astype(np.uint16)
-    return Layout(Matrix(labels, costs, row_starts, own, first, rows), row_of, sources)
+    # NumPy asks for huge pages and Numba does not, which halves the time of a sort that writes all over.
+    own, first, sources = (np.empty(len(ratings.items), np.uint32) for _ in range(3))
+    rows = np.empty(len(ratings.items), np.uint16 if len(labels) <= 2**16 else np.uint32)
+    matrix = Matrix(labels, np.zeros(len(labels), np.int64), row_starts, own, first, rows)
+    _sort_entries(ratings.starts, ratings.items, row_of, matrix, sources)
+    return Layout(matrix, row_of, sources)
 
 
 @kernel
-def _sort_entries(
-    starts: Array, items: Array, row_of: Array, row_starts: Array
-) -> tuple[Array, Array, Array, Array, Array]:
-    """Two counting sorts: by row, and then back by user."""
-    own = np.empty(len(items), np.uint32)
-    first = np.empty(len(items), np.uint32)
+def _sort_entries(starts: Array, items: Array, row_of: Array, matrix: Matrix, sources: Array) -> None:
+    """Fills the matrix and the sources, by two counting sorts: by row, and then back by user."""
+    _, costs, row_starts, own, first, rows = matrix
     rating_of, user_of = own, first  # the second sort overwrites these as it reads them, which saves two arrays
     cursor = row_starts[:-1].copy()
     for user in range(len(starts) - 1):
@@ -77,9 +76,6 @@ def _sort_entries(
             user_of[cursor[row]] = user
             cursor[row] += 1
 
-    rows = np.empty(len(items), np.uint32)
-    sources = np.empty(len(items), np.uint32)
-    costs = np.zeros(len(row_of), np.int64)
     cursor = starts[:-1].copy()
     for row in range(len(row_of)):
         for rater in range(row_starts[row], row_starts[row + 1]):
@@ -91,7 +87,6 @@ def _sort_entries(
             own[rater] = entry
             first[rater] = starts[user]
             costs[row] += entry - starts[user] + 1
-    return rows, own, first, sources, costs
 
 
 @kernel

@@ -39,6 +39,8 @@ def accumulate(matrix: Matrix, row: int, factors: Factors, tally: float, sums: A
             prefetch(rows.ctypes.data + np.uint64(first[ahead] * rows.itemsize + line * CACHE_LINE))
             prefetch(right.ctypes.data + np.uint64(first[ahead] * right.itemsize + line * CACHE_LINE))
         factor = np.float64(left[own[rater]])
+        if factor == 0 and tally == 0:  # as for a dislike
+            continue
         for entry in range(np.uint64(first[rater]), np.uint64(own[rater])):  # unsigned: no check for negative places
             sums[rows[entry]] += factor * right[entry] + tally
 
