@@ -26,6 +26,7 @@ from itemcf_db.results import (
 )
 from itemcf_db.statements.public import SqlObjects
 from itemcf_db.store import batches
+from itemcf_db.store.connection import failures
 from itemcf_db.store.connection.channel import Channel
 from itemcf_db.store.connection.joined import Joinable, JoinedChannel
 from itemcf_db.tabular import Rows
@@ -53,8 +54,11 @@ def _rechecking(method: Callable[Concatenate["Client", P], R]) -> Callable[Conca
     def call(self: "Client", /, *args: P.args, **kwargs: P.kwargs) -> R:
         try:
             return method(self, *args, **kwargs)
-        except ItemCFError:
+        except ItemCFError as error:
             self._memory.types = None
+            if failures.is_of_something_missing(error):
+                way_out = "If the schema is of an earlier release, its owner can upgrade it with `itemcf status`."
+                raise ItemCFError(f"{error} {way_out}") from error
             raise
 
     return call

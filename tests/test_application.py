@@ -171,6 +171,8 @@ def test_functions_take_columns_and_tables_are_tables(live, product, plain_engin
             select(of_a_column.c.item_id).select_from(product).join(of_a_column, true()).where(product.id == 3)
         )
         assert found == live.recommend_for([3], 1, include=range(4, 41, 4))[0].item_id
+        half_stars = live.sql.recommend_for([1, 2], [5, 4.5])
+        assert session.scalars(select(half_stars.c.item_id)).all() == ids(live.recommend_for({1: 5, 2: 4.5}))
     with pytest.raises(ItemCFError, match="their ratings as another"):
         live.sql.recommend_for({1: 1})
     with pytest.raises(ItemCFError, match="takes each of these"):
@@ -228,6 +230,39 @@ def test_async_writes_commit_or_join(live, url, sql, driver):
 
     asyncio.run(write())
     assert written(sql) == (0, 0)
+
+
+@pytest.mark.parametrize("driver", ["psycopg", "asyncpg"])
+def test_a_cancelled_call_in_a_session_loses_no_later_commit(live, url, sql, driver):
+    async def write():
+        engine = create_async_engine(url_for(url, driver), pool_size=1)
+        async with AsyncRecommender(engine, live.schema) as rec:
+            async with AsyncSession(engine) as session:
+                await session.connection()
+                with pytest.raises(TimeoutError):
+                    async with asyncio.timeout(0):
+                        await rec.using(session).recommend(1)
+            async with AsyncSession(engine) as session, session.begin():
+                await session.execute(rec.sql.ratings.insert().values(user_id=900, item_id=1))
+        await engine.dispose()
+
+    asyncio.run(write())
+    assert written(sql) == (1, 0)
+
+
+@pytest.mark.parametrize("driver", ["psycopg", "asyncpg"])
+def test_a_failing_call_does_not_undo_one_beside_it(live, url, sql, driver):
+    async def write():
+        engine = create_async_engine(url_for(url, driver))
+        async with AsyncRecommender(engine, live.schema) as rec, AsyncSession(engine) as session, session.begin():
+            await rec.using(session).trending()
+            failing = [rec.using(session).recommend(1, repeats="always") for _ in range(3)]
+            results = await asyncio.gather(rec.using(session).rate(900, 1, 5), *failing, return_exceptions=True)
+        await engine.dispose()
+        return results
+
+    assert [type(result) for result in asyncio.run(write())] == [type(None), *[ItemCFError] * 3]
+    assert written(sql) == (1, 0)
 
 
 @pytest.mark.parametrize("driver", [None, "asyncpg"])

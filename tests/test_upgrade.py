@@ -261,6 +261,9 @@ def test_a_new_client_serves_before_the_owner_has_upgraded(old):
     assert (asked(old.analyst), revision(old)) == (AS_RELEASED, "0001")
     with pytest.raises(ItemCFError, match="only its owner can upgrade"):
         old.app.load([(1, "film 1", 5)])
+    for newer_call in (old.app.trending, lambda: old.app.record(1, "film 1")):
+        with pytest.raises(ItemCFError, match="its owner can upgrade it"):
+            newer_call()
 
 
 @pytest.fixture

@@ -65,6 +65,8 @@ def _as_list(value: Any) -> Any:
     if value is None or _is_sql(value):
         return value
     listed = [value] if isinstance(value, str) or not isinstance(value, Iterable) else list(value)
+    if any(isinstance(member, float) for member in listed):  # psycopg refuses a mixture such as [5, 4.5]
+        listed = [float(member) if isinstance(member, int) else member for member in listed]
     return array(listed) if any(map(_is_sql, listed)) else listed
 
 

@@ -11,7 +11,8 @@ from itemcf_db.errors import ConnectionLost, ItemCFError, TableBusy
 
 WAYS_OUT = {
     errors.InsufficientPrivilege.sqlstate: (
-        "Ask the schema's owner to run this, or `itemcf grant ROLE --read` or `--write`."
+        "Ask the schema's owner to run this. `itemcf grant ROLE --read` allows answers, and `--write` writes, but "
+        "neither allows builds."
     ),
     errors.ReadOnlySqlTransaction.sqlstate: "This job writes, so point it at the primary server.",
     errors.LockNotAvailable.sqlstate: "Another transaction is holding the table. Try again when it has ended.",
@@ -47,6 +48,11 @@ def report(error: Exception) -> Report:
         return Report(*map(cause.args[0].get, "CMDn"))
     names = ("sqlstate", "message", "detail", "constraint_name")  # asyncpg, under SQLAlchemy's wrapping
     return Report(*(getattr(cause.__cause__, name, None) for name in names))
+
+
+def is_of_something_missing(error: ItemCFError) -> bool:
+    missing = errors.UndefinedFunction.sqlstate, errors.UndefinedTable.sqlstate
+    return isinstance(error.__cause__, Exception) and report(error.__cause__).sqlstate in missing
 
 
 def driver_error(error: Exception) -> Exception:

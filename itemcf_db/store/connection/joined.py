@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import sqlalchemy
@@ -81,9 +81,5 @@ def _savepoint(connection: sqlalchemy.Connection) -> Iterator[None]:
 
 
 def _command(connection: sqlalchemy.Connection, text: str) -> None:
-    """Straight to the driver. Through `begin_nested`, a savepoint costs as much as a prediction."""
-    try:
-        with closing(connection.connection.cursor()) as cursor:
-            cursor.execute(text)
-    except connection.dialect.loaded_dbapi.Error:
-        connection.exec_driver_sql(text, execution_options=NO_CURSOR)  # fails alike, but with SQLAlchemy's error
+    """`begin_nested` costs as much as a prediction, and a raw cursor would hide a cancelled call from SQLAlchemy."""
+    connection.exec_driver_sql(text, execution_options=NO_CURSOR)
