@@ -308,16 +308,20 @@ class Recommender(Client):
         cutoff: datetime | None = None,
         n: int = 10,
         relevant: float | None = None,
+        repeats: str = "never",
         **settings: Any,
     ) -> Tuning:
         """Search for better settings within a time budget. Settings that you give are held fixed."""
-        plan = evaluation.splits.Plan(split=split, cutoff=cutoff, n=n, relevant=relevant)
+        plan = evaluation.splits.Plan(split=split, cutoff=cutoff, n=n, relevant=relevant, repeats=repeats)
         goal = evaluation.tune.Goal(plan=plan, metric=metric, seconds=seconds, grid=grid, apply=apply, fixed=settings)
         return evaluation.tune.tune(self._database, self._shape_for_job(), goal, self._progress)
 
-    def report(self, path: str | Path = "itemcf-report.html", *, cutoff: datetime | None = None) -> Path:
+    def report(
+        self, path: str | Path = "itemcf-report.html", *, cutoff: datetime | None = None, repeats: str = "never"
+    ) -> Path:
         """Write one HTML file about the data, the model's accuracy and its clusters."""
-        return evaluation.report.write_report(self._database, self._shape_for_job(), Path(path), cutoff, self._progress)
+        plan = evaluation.splits.Plan(cutoff=cutoff, repeats=repeats)
+        return evaluation.report.write_report(self._database, self._shape_for_job(), Path(path), plan, self._progress)
 
     def _loader(self, **options: Any) -> "jobs.load.Loader":
         self._memory.types = None

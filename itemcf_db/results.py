@@ -1,5 +1,6 @@
 """What the Python API returns."""
 
+import re
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
@@ -264,7 +265,14 @@ class Comparison(Tabular):
             rows = (row for row in self.rows if row.name == name and row.metric in judged)
             return ", and ".join(f"{judged[row.metric]} are {words.get(str(row.verdict), row.verdict)}" for row in rows)
 
-        return [f"With {name}, {verdicts(name)}." for name in list(self.evaluations)[1:]]
+        return [f"With {self._spelt_out(name)}, {verdicts(name)}." for name in list(self.evaluations)[1:]]
+
+    def _spelt_out(self, name: str) -> str:
+        """With each setting that differs from the first set's, unless the name says so."""
+        first, named = next(iter(self.evaluations.values())).settings, re.findall(r"(\w+)=", name.replace("-", "_"))
+        settings = self.evaluations[name].settings.items()
+        others = [f"{key}={value}" for key, value in settings if value != first[key] and key not in named]
+        return f"{name} ({', '.join(others)})" if others else name
 
     def to_columns(self) -> dict[str, list[Any]]:
         return columns_of(self.rows, Difference)

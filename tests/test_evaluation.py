@@ -60,7 +60,7 @@ def test_a_cold_user_counts_and_makes_no_nan(rec):
 def test_splits():
     rows = Rows(np.repeat(np.arange(10), 10), np.tile(np.arange(10), 10), np.ones(100), np.tile(np.arange(10), 10))
     ((_, by_time, _),) = divide(rows, None, Plan(split="time", test_share=0.3), 0)
-    ((_, last, _),) = divide(rows, None, Plan(split="last", last=2), 0)
+    ((_, last, _),) = divide(rows, None, Plan(last=2), 0)
     assert (set(by_time.items), len(by_time), set(last.items), len(last)) == ({7, 8, 9}, 30, {8, 9}, 20)
     tested = [10 * test.users + test.items for _, test, _ in divide(rows, None, Plan(folds=4), 0)]
     assert sorted(np.concatenate(tested)) == list(range(100))
@@ -68,7 +68,17 @@ def test_splits():
 
 @pytest.mark.parametrize(
     "options",
-    [{"split": "time"}, {"split": "x"}, {"folds": 1}, {"test_share": 1}, {"foo": 1}, {"n": 2.5}, {"relevant": 9}],
+    [
+        {"split": "time"},
+        {"split": "x"},
+        {"folds": 1},
+        {"test_share": 1},
+        {"foo": 1},
+        {"n": 2.5},
+        {"relevant": 9},
+        {"last": 2, "split": "random"},
+        {"folds": 2, "test_share": 0.5},
+    ],
 )
 def test_bad_plans_are_refused(rec, options):
     rec.load(S)
@@ -137,3 +147,34 @@ def test_the_report_works_offline_and_keeps_titles_as_text(rec):
         assert (page.locator("img").count(), page.locator("svg").count(), errors) == (0, 3, [])
         assert requests == [path.as_uri()]
     assert path.stat().st_size < 500_000
+
+
+def test_tuning_keeps_the_served_settings_beside_the_fixed_ones(rec):
+    rec.load(taste_ratings())
+    rec.build(ridge=300, neighbors=40)
+    tuned = rec.tune("rmse", grid={"damping": np.array([0.1])}, seed=0, apply=True)
+    assert tuned.settings == {"ridge": 300, "neighbors": 40, "seed": 0} == rec.builds()[0].requested
+    assert rec.tune("rmse", grid={"damping": [0]}, preset="classic").settings == {"preset": "classic"}
+
+
+def test_a_grid_that_was_cut_short_says_so(rec):
+    rec.load(taste_ratings())
+    assert "after 0 of the grid's 3 points" in rec.tune(grid={"ridge": [1, 2, 3]}, seconds=0.001).warnings[-1]
+
+
+@pytest.mark.parametrize(
+    "options", [{"seconds": None}, {"seconds": float("inf")}, {"grid": [1]}, {"grid": {"ridge": [1]}, "ridge": 5}]
+)
+def test_bad_goals_are_refused(live, options):
+    with pytest.raises(ItemCFError):
+        live.tune(**options)
+
+
+def test_a_comparison_names_every_setting_that_differs_and_needs_users(rec):
+    rec.load(taste_ratings())
+    rec.build(ridge=300, neighbors=5)
+    result = rec.compare({"now": {}, "ridge=1": {"ridge": 1}}, max_users=1)
+    assert result.summary[0].startswith("With ridge=1 (neighbors=20), ")
+    assert {row.verdict for row in result.rows} <= {None, "same", "unclear"}
+    with pytest.raises(ItemCFError, match="name of a baseline"):
+        rec.compare({"now": {}, "most_popular": {}})

@@ -20,6 +20,9 @@ CUTOFF = click.Option(
     metavar="DATE",
     help="Train before this ISO date or time, and test from it.",
 )
+REPEATS = click.Option(
+    ["--repeats"], type=click.Choice(["never", "allow", "only"]), help="As for recommend. Default: never."
+)
 SPLIT = (
     click.Option(
         ["--split"],
@@ -27,16 +30,14 @@ SPLIT = (
         help="Default: auto, which is time where there are times.",
     ),
     CUTOFF,
+    REPEATS,
     click.Option(["-n", "--n"], type=int, help="The length of the lists. Default: 10."),
     click.Option(["--relevant"], type=float, help="The least test rating that counts as a hit."),
 )
 HOLDING_OUT = (
     click.Option(["--test"], metavar="FILE", help="Test on these ratings instead of a split."),
     click.Option(["--test-share"], type=float, help="For the random and time splits. Default: 0.2."),
-    click.Option(["--last"], type=int, help="Ratings held out per user by --split last. Default: 1."),
-    click.Option(
-        ["--repeats"], type=click.Choice(["never", "allow", "only"]), help="As for recommend. Default: never."
-    ),
+    click.Option(["--last"], type=int, help="Hold out so many of each user's last ratings. --split last takes 1."),
     click.Option(["--folds"], type=int, help="Cross-validate instead."),
     click.Option(["--max-users"], metavar="NUMBER", help="Test on a sample of users; none takes all. Default: 10000."),
 )
@@ -213,13 +214,15 @@ def _plan(flags: dict[str, Any]) -> dict[str, Any]:
 @click.option("--apply", is_flag=True, help="Build with the winner.")
 def tune(recommender: Recommender, out: Output, grid: tuple[str, ...], **flags: Any) -> None:
     """Search for better settings. Ctrl-C keeps the best so far."""
-    entries = ((name.replace("-", "_"), values.split(",")) for name, _, values in (e.partition("=") for e in grid))
-    lists = {name: [_value(name, value) for value in values] for name, values in entries}
+    lists: dict[str, list[Any]] = {}
+    for entry in grid:
+        flag, _, values = entry.partition("=")
+        name = flag.replace("-", "_")
+        lists[name] = lists.get(name, []) + [_value(name, value) for value in values.split(",")]
     result = recommender.tune(grid=lists or None, **_typed(flags))
     out.record(
         result,
         f"Trials: {len(result.trials)}{', then interrupted' if result.interrupted else ''}.",
-        "The time ran out before anything else was tried. Raise --seconds." if len(result.trials) == 1 else "",
         f"On unseen ratings, {result.metric} is {result.score:.4f} with the winner and {result.default_score:.4f} "
         f"with the starting settings ({result.split} split).",
         "Baselines: " + ", ".join(f"{who} {score:.4f}" for who, score in result.baselines.items()) + ".",
@@ -228,8 +231,8 @@ def tune(recommender: Recommender, out: Output, grid: tuple[str, ...], **flags: 
     )
 
 
-@command(CUTOFF)
+@command(CUTOFF, REPEATS)
 @click.argument("file", default="itemcf-report.html")
-def report(recommender: Recommender, out: Output, file: str, cutoff: datetime | None) -> None:
+def report(recommender: Recommender, out: Output, file: str, **flags: Any) -> None:
     """Write one HTML FILE about the data, the accuracy and the clusters."""
-    out.record({"path": recommender.report(file, cutoff=cutoff)}, f"Wrote {file}.")
+    out.record({"path": recommender.report(file, **given(flags))}, f"Wrote {file}.")

@@ -12,8 +12,9 @@ import numpy as np
 
 from itemcf_db import arguments
 from itemcf_db.arrays import Array, from_time
+from itemcf_db.evaluation.given import read_given
 from itemcf_db.evaluation.metrics import LIST_METRICS, RATING_METRICS, Tally, losses
-from itemcf_db.evaluation.rows import Rows, read_rows
+from itemcf_db.evaluation.rows import Rows, read_stored
 from itemcf_db.evaluation.splits import Plan, Split, divide
 from itemcf_db.evaluation.trial import Trial, fitting, open_trial
 from itemcf_db.jobs.build import settings_to_use
@@ -63,7 +64,8 @@ def score_each(
 ) -> list[Scored]:
     """On one split, which the first one's seed draws. Its kind of feedback says which test rows are relevant."""
     all_settings, watch = [current_settings(database, requested) for requested in candidates], Stopwatch(progress)
-    rows, given = read_rows(database, shape, plan.test)
+    stored = read_stored(database, shape)
+    rows, given = stored.rows, None if plan.test is None else read_given(plan.test, stored, shape)
     plan = plan.for_rows(rows)
 
     def run(split: Split) -> list[Fold]:
@@ -107,9 +109,11 @@ def _warnings(result: Evaluation) -> list[str]:
         baselines = {who: scores[metric] for who, scores in result.baselines.items() if metric in scores}
         return losses(metric, label, getattr(result, metric), baselines)
 
-    is_unmeasured = result.n and not result.ranked_users
-    unmeasured = ["No test row is relevant, so the figures for lists say nothing."] if is_unmeasured else []
-    return of("rmse", "RMSE") + of("ndcg", f"nDCG@{result.n}") + unmeasured
+    unmeasured = {
+        "No test row is relevant, so the figures for lists say nothing.": result.n and not result.ranked_users,
+        "There are no ratings to predict, so with n=0 nothing was measured.": not result.n and result.rmse is None,
+    }
+    return of("rmse", "RMSE") + of("ndcg", f"nDCG@{result.n}") + [text for text, holds in unmeasured.items() if holds]
 
 
 def _summarise(folds: Sequence[Fold], plan: Plan, watch: Stopwatch) -> Scored:
@@ -126,7 +130,8 @@ def _summarise(folds: Sequence[Fold], plan: Plan, watch: Stopwatch) -> Scored:
         for who, tallies in parts.items()
     }
     model = pooled.pop("model", {})
-    bands = {label: (low <= lengths) & (lengths <= high) for label, (low, high) in HISTORY_BANDS.items()}
+    is_scored = sum(tally.counts for tally in model.values()) > 0
+    bands = {label: is_scored & (low <= lengths) & (lengths <= high) for label, (low, high) in HISTORY_BANDS.items()}
     scores: dict[str, Any] = {
         name: model[name].value() if name in model else None
         for name in (*RATING_METRICS, "neighbor_share", *LIST_METRICS)

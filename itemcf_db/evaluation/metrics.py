@@ -10,6 +10,7 @@ from itemcf_db.evaluation.rows import Rows, pair_keys
 RATING_METRICS = ("rmse", "mae")
 LIST_METRICS = ("ndcg", "precision", "recall", "hit_rate")
 RESAMPLES = 400
+FEWEST_JUDGES = 10  # users; resamples of fewer say nothing of chance
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,10 @@ class Tally:
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(np.concatenate([self.sums, other.sums]), np.concatenate([self.counts, other.counts]), self.root)
+
+    @property
+    def allows_a_verdict(self) -> bool:
+        return bool(np.count_nonzero(self.counts) >= FEWEST_JUDGES)
 
     def value(self, weights: Array | None = None) -> float:
         """Zero, not NaN, where there is nothing to average."""

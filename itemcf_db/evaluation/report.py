@@ -1,7 +1,7 @@
 """One self-contained HTML file about the served model."""
 
 import json
-from datetime import datetime
+from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 
@@ -24,12 +24,12 @@ TRENDING = 10
 EVALUATED_USERS = 2000
 
 
-def write_report(database: Database, shape: Shape, path: Path, cutoff: datetime | None, progress: Progress) -> Path:
+def write_report(database: Database, shape: Shape, path: Path, plan: Plan, progress: Progress) -> Path:
     state = status.read_status(database, shape)
     if not state.build or not state.build.items:
         raise ItemCFError("There is no model to report on. Load ratings and run `itemcf build`.")
     with replacing(path) as partial:
-        evaluation = evaluate(database, shape, Plan(cutoff=cutoff, max_users=EVALUATED_USERS), {}, progress)
+        evaluation = evaluate(database, shape, replace(plan, max_users=EVALUATED_USERS), {}, progress)
         progress("drawing", 0, None)
         with database.transaction() as session:
             items = browsing.leading_items(session, BROWSED_ITEMS, NEIGHBORS)
@@ -41,6 +41,7 @@ def write_report(database: Database, shape: Shape, path: Path, cutoff: datetime 
         html = page.render(
             status=state,
             evaluation=evaluation,
+            repeats=plan.repeats,
             most_users=EVALUATED_USERS,
             clusters=clusters,
             trending=trending,

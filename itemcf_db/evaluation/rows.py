@@ -1,4 +1,4 @@
-"""The stored ratings or events, and a given test set, as rows to divide."""
+"""The stored ratings or events as rows to divide."""
 
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -6,11 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from itemcf_db.arrays import Array, Catalogue, no_times
-from itemcf_db.inputs.guess.columns import Wanted
-from itemcf_db.inputs.options import ReadOptions
-from itemcf_db.inputs.reading import read
-from itemcf_db.store.connection import binary
+from itemcf_db.arrays import Array, Catalogue
 from itemcf_db.store.connection.database import Database
 from itemcf_db.store.events import counting
 from itemcf_db.store.events import reading as event_reading
@@ -63,43 +59,30 @@ def pair_keys(users: Array, items: Array) -> Array:
     return np.asarray(users.astype(np.int64) << 32 | items)
 
 
-def read_rows(database: Database, shape: Shape, test: Any = None) -> tuple[Rows, Rows | None]:
-    """The stored ratings, and the given test set if there is one."""
+class Stored(NamedTuple):
+    user_ids: pa.Array
+    item_ids: pa.Array
+    rows: Rows
+
+
+def read_stored(database: Database, shape: Shape) -> Stored:
     with database.session() as session:
         reader = Reader(database, session, shape)
         user_ids, item_ids, rows = _read_events(reader) if shape.counts_events else _read_ratings(reader)
         texts = catalogue.read_texts(session, shape.item_type)
     item_ids = catalogue.followed_by(item_ids, [texts.item_ids])
-    rows = replace(rows, catalogue=texts.among(item_ids))
-    if test is None:
-        return rows, None
-
-    with read(
-        test, Wanted.ratings(time=False, basket=False), ReadOptions(scale=shape.scale), shape.id_types
-    ) as checked:
-        given = pa.Table.from_batches(checked.ratings())
-    users = _numbered(binary.conform(given["user_id"], shape.user_type), user_ids)
-    items = _numbered(binary.conform(given["item_id"], shape.item_type), item_ids)
-    # A log of events has no ratings to miss, and each of its rows is relevant.
-    has_values = checked.columns.keys() & {"rating", "amount"}
-    values = given["value"].to_numpy() if has_values else np.full(len(users), np.inf)
-    return rows, Rows(users, items, values, no_times(len(users)))
+    return Stored(user_ids, item_ids, replace(rows, catalogue=texts.among(item_ids)))
 
 
-def _read_ratings(reader: Reader) -> tuple[pa.Array, pa.Array, Rows]:
+def _read_ratings(reader: Reader) -> Stored:
     user_ids, item_ids, ratings = reader.everything(timed=True)
     values = ratings.values.clip(*reader.shape.scale) if reader.shape.scale else ratings.values
-    return user_ids, item_ids, Rows(ratings.users.astype(np.int32), ratings.items, values, ratings.times)
+    return Stored(user_ids, item_ids, Rows(ratings.users.astype(np.int32), ratings.items, values, ratings.times))
 
 
-def _read_events(reader: Reader) -> tuple[pa.Array, pa.Array, Rows]:
+def _read_events(reader: Reader) -> Stored:
     log = event_reading.everything(reader)
     details = EventDetails(log.kinds, log.baskets, log.kind_names, counting.read_kinds(reader.session))
     rows = Rows(log.users, log.items, log.amounts, log.times, details)
     # So that lots fall the same way wherever the rows lie in the table.
-    return log.user_ids, log.item_ids, rows.take(np.lexsort((log.times, log.items, log.users)))
-
-
-def _numbered(ids: pa.Array, known: pa.Array) -> Array:
-    """Ids that were never stored are numbered after the rest."""
-    return binary.places(ids, pa.concat_arrays([known, ids]).unique())
+    return Stored(log.user_ids, log.item_ids, rows.take(np.lexsort((log.times, log.items, log.users))))

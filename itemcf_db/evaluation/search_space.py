@@ -1,6 +1,6 @@
 """The settings that `tune` tries."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from itertools import product
 from typing import Any
 
@@ -67,12 +67,18 @@ class Search:
             self._study.tell(self._trial, gain)
 
 
-def grid_points(grid: Mapping[str, Sequence[Any]], start: dict[str, Any]) -> list[dict[str, Any]]:
+def grid_points(
+    grid: Mapping[str, Collection[Any]], start: dict[str, Any], fixed: dict[str, Any]
+) -> list[dict[str, Any]]:
     """Every combination, checked, with the query-time settings varying fastest."""
-    if not grid or any(
-        isinstance(values, str) or not isinstance(values, Sequence) or not values for values in grid.values()
-    ):
+
+    def is_a_list(values: Any) -> bool:
+        return isinstance(values, Collection) and not isinstance(values, str) and len(values) > 0
+
+    if not isinstance(grid, Mapping) or not grid or not all(map(is_a_list, grid.values())):
         raise ItemCFError('A grid gives each setting a list of values, as in {"neighbors": [10, 20]}.')
+    if both := sorted(grid.keys() & fixed.keys()):
+        raise ItemCFError(f"{both[0]} is both held fixed and in the grid. Give it in one place.")
     names = sorted(grid, key=lambda name: name in QUERY_TIME)
     points = [dict(zip(names, values, strict=True)) for values in product(*(grid[name] for name in names))]
     return [Settings.resolve(start | point).model_dump(include=set(point)) for point in points]

@@ -12,8 +12,9 @@ from itemcf_db import arguments
 from itemcf_db.arrays import NO_TIME, Array, to_time
 from itemcf_db.errors import ItemCFError
 from itemcf_db.evaluation.rows import Rows
-from itemcf_db.store.events.reading import GUEST
+from itemcf_db.store.events.reading import GUEST, NO_BASKET
 
+TEST_SHARE = 0.2
 MOST_INTERLEAVED = 0.1  # of the test rows, for a test that still asks about the future
 
 
@@ -22,7 +23,7 @@ class Plan:
     test: Any = None
     split: str = "auto"
     cutoff: datetime | None = None
-    test_share: float = 0.2
+    test_share: float = TEST_SHARE
     last: int = 1
     folds: int | None = None
     n: int = 10
@@ -36,7 +37,9 @@ class Plan:
             raise ItemCFError("n, last, folds and max_users must be whole numbers.")
         if not isinstance(self.test_share, Real) or not isinstance(self.relevant or 0, Real):
             raise ItemCFError("test_share and relevant must be numbers.")
-        ways = [self.test is not None, bool(self.folds), self.split in ("time", "last") or self.cutoff is not None]
+        by_time, by_last = self.split == "time" or self.cutoff is not None, self.split == "last" or self.last != 1
+        ways = [self.test is not None, bool(self.folds), by_time, by_last]
+        has_no_share = self.test is not None or self.folds or self.cutoff or by_last
         rules = {
             "split must be auto, random, time or last": self.split in ("auto", "random", "time", "last"),
             "repeats must be never, allow or only": self.repeats in ("never", "allow", "only"),
@@ -44,8 +47,10 @@ class Plan:
             "last and max_users must be 1 or more": self.last >= 1 and (self.max_users is None or self.max_users >= 1),
             "folds must be from 2 to 100": self.folds is None or 2 <= self.folds <= 100,
             "n must be from 0 to 10,000": 0 <= self.n <= 10_000,
-            "Give only one of test, folds, and split or cutoff": ways.count(True) < 2,
             "A cutoff splits by time, so leave split out": self.cutoff is None or self.split in ("auto", "time"),
+            "Give only one of test, folds, last, and split or cutoff": ways.count(True) < 2
+            and not (by_last and self.split == "random"),
+            "test_share is for the random and time splits alone": self.test_share == TEST_SHARE or not has_no_share,
         }
         for rule, holds in rules.items():
             if not holds:
@@ -62,6 +67,8 @@ class Plan:
         """`auto` becomes `time` where the times can hold out about the share that is wanted, and else `random`."""
         if self.split != "auto" or self.test is not None:
             return self
+        if self.last != 1:
+            return replace(self, split="last")
         if self.folds or not len(rows):
             return replace(self, split="random")
         by_time = self.cutoff is not None or _latest_share(rows, self.test_share).mean() >= self.test_share / 2
@@ -85,7 +92,7 @@ def divide(rows: Rows, given: Rows | None, plan: Plan, seed: int) -> Iterator[Sp
             for held in _held_out(rows, plan, random)
         )
     else:
-        splits = [_against_given(rows, given)]
+        splits = [_against_given(rows, given, plan)]
     for train, test, looks_ahead in splits:
         if not len(train) or not len(test):
             raise ItemCFError(
@@ -100,13 +107,31 @@ def divide(rows: Rows, given: Rows | None, plan: Plan, seed: int) -> Iterator[Sp
             yield Split(train, test, looks_ahead)
 
 
-def _against_given(rows: Rows, given: Rows) -> Split:
-    is_tested = np.isin(rows.pairs, given.pairs)
-    train, stored = rows.take(~is_tested), rows.take(is_tested)
-    latest = np.full(rows.users.max(initial=0) + 1, NO_TIME)
-    np.maximum.at(latest, train.users, train.times)
-    interleaved = np.count_nonzero(stored.times < latest[stored.users])
-    return Split(train, given, looks_ahead=bool(interleaved <= MOST_INTERLEAVED * len(given)))
+def _against_given(rows: Rows, given: Rows, plan: Plan) -> Split:
+    """Training keeps what a tested pair had before its first test row, where times show that."""
+    pairs, pair_of = np.unique(given.pairs, return_inverse=True)
+    first_times = np.full(len(pairs), np.iinfo(np.int64).max)
+    np.minimum.at(first_times, pair_of, given.times)
+    of_tested_pairs = np.flatnonzero(np.isin(rows.pairs, pairs))
+    times, tested_from = rows.times[of_tested_pairs], first_times[np.searchsorted(pairs, rows.pairs[of_tested_pairs])]
+    if rows.details and plan.repeats != "never" and (np.minimum(times, tested_from) == NO_TIME).any():
+        raise ItemCFError(
+            f"With repeats={plan.repeats!r}, the stored events and the test rows need times, to tell an earlier "
+            "purchase from the one that is tested. Give them times, or hold out a split of the stored events."
+        )
+    is_tested = np.zeros(len(rows), np.bool_)
+    is_tested[of_tested_pairs] = (times == NO_TIME) | (times >= tested_from)
+    train, timed = rows.take(~is_tested), given.take(given.times != NO_TIME)
+    interleaved = _count_interleaved(timed if len(timed) else rows.take(is_tested), train)
+    return Split(train, given, looks_ahead=interleaved <= MOST_INTERLEAVED * len(given))
+
+
+def _count_interleaved(test: Rows, train: Rows) -> int:
+    """The test rows that come before their user's latest training row."""
+    of_users = train.users != GUEST
+    latest = np.full(max(train.users.max(initial=0), test.users.max(initial=0)) + 1, NO_TIME)
+    np.maximum.at(latest, train.users[of_users], train.times[of_users])
+    return int(np.count_nonzero(test.times < latest[test.users]))
 
 
 def _held_out(rows: Rows, plan: Plan, random: np.random.Generator) -> list[Array]:
@@ -126,6 +151,8 @@ def _held_out(rows: Rows, plan: Plan, random: np.random.Generator) -> list[Array
     order = np.lexsort((random.permutation(len(rows)), ~rows.times, rows.users))  # ~ reverses, and cannot overflow
     held = np.empty(len(rows), np.bool_)
     held[order] = np.arange(len(rows)) - np.searchsorted(rows.users[order], rows.users[order]) < plan.last
+    if rows.details:  # or the rest of an order would give its last line away
+        held |= np.isin(rows.details.baskets, rows.details.baskets[held]) & (rows.details.baskets != NO_BASKET)
     return [held]
 
 

@@ -75,7 +75,8 @@ class Trial:
         liked = test.take(test.values > 0 if least is None else test.values >= least)
         with self.database.session() as session:
             if liked.details:
-                is_taking = np.isin(liked.details.kind_names.to_pylist(), counting.taken_kinds(session))
+                kinds = liked.details.kind_names.to_pylist()
+                is_taking = np.isin(kinds, counting.taken_kinds(session, including=kinds))
                 liked = liked.take(is_taking[liked.details.kinds]).once_each()
             return liked.take(rivals.may_be_listed(session, liked.users, liked.items, self.plan.repeats))
 

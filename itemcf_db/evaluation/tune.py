@@ -3,12 +3,13 @@
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any, NamedTuple
 
 from itemcf_db.errors import ItemCFError
 from itemcf_db.evaluation.evaluate import current_settings
 from itemcf_db.evaluation.metrics import LIST_METRICS, RATING_METRICS, Tally, losses
-from itemcf_db.evaluation.rows import read_rows
+from itemcf_db.evaluation.rows import read_stored
 from itemcf_db.evaluation.search_space import QUERY_TIME, Search, grid_points
 from itemcf_db.evaluation.splits import Plan, Split, divide
 from itemcf_db.evaluation.trial import Trial, fitting, open_trial
@@ -22,6 +23,7 @@ from itemcf_db.store.model import history
 from itemcf_db.store.schema.shape import Shape
 
 SEARCH_USERS = 2000
+MOST_SECONDS = 10**9
 CONVINCING = 2.5  # standard errors by which a winner must beat the starting settings
 
 
@@ -35,9 +37,12 @@ class Goal:
     fixed: dict[str, Any]
 
     def __post_init__(self) -> None:
-        if self.metric not in (*RATING_METRICS, *LIST_METRICS) or not self.seconds > 0 or not self.plan.n:
+        has_time = isinstance(self.seconds, Real) and 0 < self.seconds <= MOST_SECONDS
+        if self.metric not in (*RATING_METRICS, *LIST_METRICS) or not has_time or not self.plan.n:
             known = ", ".join(RATING_METRICS + LIST_METRICS)
-            raise ItemCFError(f"tune needs a metric out of {known}, seconds above 0 and n of 1 or more.")
+            raise ItemCFError(
+                f"tune needs a metric out of {known}, seconds above 0 and at most {MOST_SECONDS:,}, and n of 1 or more."
+            )
 
     @property
     def is_for_ratings(self) -> bool:
@@ -105,8 +110,9 @@ class Scorer:
 
 
 def tune(database: Database, shape: Shape, goal: Goal, progress: Progress) -> Tuning:
-    deadline, start = time.monotonic() + goal.seconds, current_settings(database, goal.fixed)
-    rows, _ = read_rows(database, shape)
+    deadline, start = time.monotonic() + goal.seconds, _starting_settings(database, goal.fixed)
+    points = None if goal.grid is None else grid_points(goal.grid, start, goal.fixed)
+    rows = read_stored(database, shape).rows
     plan, seed = goal.plan.for_rows(rows), Settings.resolve(start).seed
     (final,) = divide(rows, None, plan, seed)
     # Rows after a cutoff only score the result, so the winner has to prove itself on rows before it.
@@ -116,7 +122,9 @@ def tune(database: Database, shape: Shape, goal: Goal, progress: Progress) -> Tu
 
     with open_trial(database, shape, searching, plan, Stopwatch()) as trial:
         closing_tests = [final] if proving is final else [proving, final]
-        tried, interrupted = _search(trial, goal, start, _Budget(deadline, closing_tests), progress)
+        tried, interrupted = _search(
+            trial, goal, start, points, budget=_Budget(deadline, closing_tests), progress=progress
+        )
     best = max(tried, key=lambda one: goal.sign * one.score).settings
 
     def contest(split: Split, challenger: dict[str, Any]) -> Contest:
@@ -125,7 +133,8 @@ def tune(database: Database, shape: Shape, goal: Goal, progress: Progress) -> Tu
             default, baselines = score(start), score.baselines()
             other = score(start | challenger) if challenger else default
         gains = goal.sign * (other.resampled(trial.users) - default.resampled(trial.users))
-        return Contest(default.value(), other.value(), bool(gains.mean() > CONVINCING * gains.std()), baselines)
+        is_convincing = default.allows_a_verdict and bool(gains.mean() > CONVINCING * gains.std())
+        return Contest(default.value(), other.value(), is_convincing, baselines)
 
     progress("scoring the winner", 0, None)
     result = contest(proving, best)  # the best of many tries is partly luck
@@ -147,8 +156,21 @@ def tune(database: Database, shape: Shape, goal: Goal, progress: Progress) -> Tu
         applied=applied,
         split=plan.split,
         baselines=result.baselines,
-        warnings=losses(goal.metric, goal.metric, result.challenger, result.baselines),
+        warnings=losses(goal.metric, goal.metric, result.challenger, result.baselines)
+        + ([] if interrupted else _unfinished(len(tried) - 1, points)),
     )
+
+
+def _starting_settings(database: Database, fixed: dict[str, Any]) -> dict[str, Any]:
+    """The served ones, or those of `like`, with the fixed ones on top. A preset starts afresh."""
+    served = {} if fixed.keys() & {"like", "preset"} else current_settings(database, {})
+    return current_settings(database, served | fixed)
+
+
+def _unfinished(tries: int, points: list[dict[str, Any]] | None) -> list[str]:
+    if points and tries < len(points):
+        return [f"The time ran out after {tries} of the grid's {len(points)} points. Allow more seconds."]
+    return [] if tries else ["The time ran out before anything else was tried. Allow more seconds."]
 
 
 class _Budget(NamedTuple):
@@ -163,11 +185,17 @@ class _Budget(NamedTuple):
 
 
 def _search(
-    trial: Trial, goal: Goal, start: dict[str, Any], budget: _Budget, progress: Progress
+    trial: Trial,
+    goal: Goal,
+    start: dict[str, Any],
+    points: list[dict[str, Any]] | None,
+    *,
+    budget: _Budget,
+    progress: Progress,
 ) -> tuple[list[Tried], bool]:
     """What was tried, and whether Ctrl-C ended it."""
     search = Search(goal.is_for_ratings, goal.fixed, Settings.resolve(start))
-    proposals: Iterable[dict[str, Any]] = search if goal.grid is None else grid_points(goal.grid, start)
+    proposals: Iterable[dict[str, Any]] = search if points is None else points
     score = Scorer(trial, goal)
     tried = [Tried({}, score(start).value())]
     first_try, longest = trial.watch.seconds(), 0.0

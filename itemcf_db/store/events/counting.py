@@ -38,6 +38,7 @@ def replace_kinds(session: Session, kinds: list[dict[str, Any]]) -> None:
     session.execute(insert(session.tables.event_kinds).values(kinds))
 
 
-def taken_kinds(session: Session) -> list[str]:
-    """The kinds that the served model counts as taking an item."""
+def taken_kinds(session: Session, *, including: list[str]) -> list[str]:
+    """The kinds that the served model counts as taking an item. Any new ones in `including` are learnt first."""
+    session.run(SQL["learn_kinds"], including)
     return [name for (name,) in session.run(SQL["taken_kinds"])]

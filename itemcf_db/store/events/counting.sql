@@ -11,5 +11,8 @@ FROM {schema}._like_known_kind($1::text[]);
 -- name: unknown_kinds
 SELECT kind FROM {schema}.event_kinds WHERE weight IS NULL ORDER BY kind;
 
+-- name: learn_kinds
+SELECT {schema}._learn_kinds($1::text[]);
+
 -- name: taken_kinds
 SELECT {schema}._taken_kinds(has_purchases) FROM {schema}.model;
