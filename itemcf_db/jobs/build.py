@@ -10,6 +10,7 @@ from itemcf_db.arrays import COMPANIONS, SIMILARITIES, WEIGHTS, Model, Orders
 from itemcf_db.errors import ItemCFError
 from itemcf_db.jobs import sync
 from itemcf_db.jobs.run import Run, RunOptions, perform
+from itemcf_db.model.crawlers import longest_ordinary_history, without_crawlers_times
 from itemcf_db.model.fit import fit
 from itemcf_db.model.steadiness import Earlier
 from itemcf_db.results import Build
@@ -62,6 +63,8 @@ def rebuild(run: Run, given: dict[str, Any], reason: str | None = None) -> Build
         (user_ids, item_ids, ratings), orders = _read(run, pending, timed=settings.use_time)
         texts = catalogue.read_texts(run.session, run.shape.item_type)
         earlier = _earlier_clusters(run, item_ids, settings)
+    # The fit would do this too, but then both sets of times would take memory.
+    ratings = without_crawlers_times(ratings, longest_ordinary_history(ratings.lengths))
     declared_scale, all_item_ids = run.shape.scale, catalogue.followed_by(item_ids, [texts.item_ids])
     if run.model and not len(user_ids):  # an emptied table goes on answering as what it was
         declared_scale = declared_scale or (run.model.low, run.model.high)

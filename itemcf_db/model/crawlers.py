@@ -20,10 +20,7 @@ def longest_ordinary_history(lengths: Array) -> int:
 
 
 def without_crawling(ratings: Ratings, longest_history: int) -> Ratings:
-    """The ratings that pair items. A crawler's count only for items that an ordinary user rated too.
-
-    They lose their times, so that a burst of them neither starts a trend nor ages everybody else's.
-    """
+    """The ratings that pair items. A crawler's have no times, and count only where an ordinary user rated too."""
     lengths = ratings.lengths
     if lengths.max(initial=0) <= min(longest_history, MOST_PAIRED):
         return ratings
@@ -37,8 +34,16 @@ def without_crawling(ratings: Ratings, longest_history: int) -> Ratings:
         own = np.arange(ratings.starts[user], ratings.starts[user + 1])
         most_rated_first = own[np.lexsort((ratings.items[own], -counts[ratings.items[own]]))]
         kept[most_rated_first[MOST_PAIRED:]] = False
-    if (ratings.times[crawled] != NO_TIME).any():
-        times = ratings.times.copy()
-        times[crawled] = NO_TIME
-        ratings = replace(ratings, times=times)
+    ratings = without_crawlers_times(ratings, longest_history)
     return ratings if kept.all() else ratings.where(kept)
+
+
+def without_crawlers_times(ratings: Ratings, longest_history: int) -> Ratings:
+    """So that a burst of their ratings neither starts a trend nor ages everybody else's."""
+    crawlers = ratings.lengths > longest_history
+    crawled = spans(ratings.starts[:-1][crawlers], ratings.lengths[crawlers])
+    if (ratings.times[crawled] == NO_TIME).all():
+        return ratings
+    times = ratings.times.copy()
+    times[crawled] = NO_TIME
+    return replace(ratings, times=times)

@@ -31,7 +31,7 @@ from itemcf_db.model.scale import find_unrated, measure_scale, preferences, rate
 from itemcf_db.model.shortlists import best_pairs
 from itemcf_db.model.stages import Task, Tools, run_stages
 from itemcf_db.model.steadiness import Earlier
-from itemcf_db.model.sums import item_counts
+from itemcf_db.model.sums import item_counts, item_sums
 from itemcf_db.progress import Stopwatch
 from itemcf_db.settings import Settings
 
@@ -48,6 +48,16 @@ class _Evidence(NamedTuple):
     content: Pairs
     item_count: int
     """With the items that nobody has rated."""
+
+
+class _Past(NamedTuple):
+    """How things stood before the latest events. All but `staged` go by item."""
+
+    staged: rehearsal.Rehearsal
+    ratings: Array
+    lift: Array
+    trend_share: Array
+    reorders: Array
 
 
 def fit(
@@ -102,9 +112,8 @@ def _fit_overall(
     if paired.is_timeless:
         return timeless
     with tools.watch.stage("blend"):
-        activity = trend.Activity.of(paired, preferences(paired.values, scale))
-        overall = replace(timeless, clock=trend.fit_clock(activity))
-        return _rehearse(paired, evidence, activity, _task(settings, overall, Orders.none(paired)), tools)
+        overall, past = _look_back(paired, evidence.orders.purchases, timeless, settings.seed)
+        return _rehearse(past, evidence, _task(settings, overall, Orders.none(paired)), tools) if past else overall
 
 
 def _fit_items(ratings: Ratings, task: Task, tools: Tools) -> Model:
@@ -122,49 +131,53 @@ def _fit_items(ratings: Ratings, task: Task, tools: Tools) -> Model:
     )
 
 
-def _rehearse(paired: Ratings, evidence: _Evidence, activity: trend.Activity, task: Task, tools: Tools) -> Overall:
-    """Fits the lists again without the latest events, and sees which blend, and which repeats, find those."""
-    ticks, overall, seed = activity.ticks, task.overall, task.settings.seed
-    purchases = evidence.orders.purchases
+def _look_back(paired: Ratings, purchases: Ratings, timeless: Overall, seed: int) -> tuple[Overall, _Past | None]:
+    """Fits the clock. There is no past where the events are too few to rehearse on."""
+    scale = timeless.scale
+    activity = trend.Activity.of(paired, preferences(paired.values, scale))
+    ticks, clock = activity.ticks, trend.fit_clock(activity)
     has_order = ticks.counts.max() <= (1 - LEAST_ORDERED) * ticks.counts.sum()
-    without_evidence = replace(overall, blend=blend.FOR_SMALL_DATA if has_order else PLAIN)
+    overall = replace(timeless, clock=clock, blend=blend.FOR_SMALL_DATA if has_order else PLAIN)
     last_tick = ticks.cut_before(rehearsal.HIDDEN_SHARE)
     if last_tick is None:
-        return without_evidence
+        return overall, None
     cut = ticks.ends[last_tick]
-    if len(purchases.items) and overall.scale.feedback == "implicit":
+    if len(purchases.items) and scale.feedback == "implicit":
+        del activity
         paired = repeats.as_of(paired, purchases, cut)
-        activity = trend.Activity.of(paired, preferences(paired.values, overall.scale), ticks)
-    staged = rehearsal.rehearse(paired, activity.likes.data, cut=cut, seed=seed)
-    kinds = staged.comebacks, staged.last_steps
-    if sum(np.count_nonzero(cases.targets.lengths) for cases in kinds) < FEWEST_CASES:
-        return without_evidence
+        activity = trend.Activity.of(paired, preferences(paired.values, scale), ticks)
+    staged = rehearsal.rehearse(paired, activity.likes.data, purchases, cut=cut, seed=seed)
+    if sum(np.count_nonzero(cases.targets.lengths) for cases in (staged.comebacks, staged.last_steps)) < FEWEST_CASES:
+        return overall, None
 
-    model = _fit_at(last_tick, staged.training, evidence, activity, task=task, tools=tools)
-    best = blend.best_blend(staged, model, tools.executor)
-    cases, earlier = rehearsal.reorderers(replace(paired, values=activity.likes.data), purchases, cut=cut, seed=seed)
-    rates = repeats.reorders(purchases.where(purchases.times <= cut))
-    return replace(overall, blend=best, repeats=repeats.best_repeats(cases, earlier, rates, model, best))
+    then = make_clock(ticks.up_to(last_tick), clock.half_life)
+    trends, popularity = activity.per_item(then.weights), activity.per_item(np.ones(last_tick + 1))
+    pace = trend.measure_pace(trends, popularity, then)
+    return overall, _Past(
+        staged=staged,
+        ratings=item_sums(paired, (activity.likes.col <= last_tick).astype(np.int32)),
+        lift=trend.lift(trends, popularity, pace),
+        trend_share=trends / pace.trend_total,
+        reorders=repeats.reorders(purchases.where(purchases.times <= cut)),
+    )
 
 
-def _fit_at(
-    last_tick: int, training: Ratings, evidence: _Evidence, activity: trend.Activity, *, task: Task, tools: Tools
-) -> blend.Rehearsed:
+def _rehearse(past: _Past, evidence: _Evidence, task: Task, tools: Tools) -> Overall:
+    """Fits the lists again without the latest events, and sees which blend, and which repeats, find those."""
+    staged, unrated = past.staged, (0, evidence.item_count - len(past.lift))
     lists_only = replace(task, settings=task.settings.model_copy(update=LISTS_ONLY))
-    lists = _fit_items(training, lists_only, replace(tools, watch=Stopwatch())).lists
-    clock = make_clock(activity.ticks.up_to(last_tick), task.overall.clock.half_life)
-    trends, popularity = activity.per_item(clock.weights), activity.per_item(np.ones(last_tick + 1))
-    pace = trend.measure_pace(trends, popularity, clock)
-    unrated = (0, evidence.item_count - len(trends))
-    is_past = activity.likes.col <= last_tick
-    return blend.Rehearsed(
-        content=content.weighed(evidence.content, np.bincount(activity.likes.row[is_past]), evidence.item_count),
+    lists = _fit_items(staged.training, lists_only, replace(tools, watch=Stopwatch())).lists
+    model = blend.Rehearsed(
+        content=content.weighed(evidence.content, past.ratings, evidence.item_count),
         weights=lists[WEIGHTS],
         successors=lists[SUCCESSORS],
-        lift=np.pad(trend.lift(trends, popularity, pace), unrated, constant_values=1),
-        trend_share=np.pad(trends / pace.trend_total, unrated),
+        lift=np.pad(past.lift, unrated, constant_values=1),
+        trend_share=np.pad(past.trend_share, unrated),
         score_budget=task.settings.score_budget,
     )
+    best = blend.best_blend(staged, model, tools.executor)
+    again = repeats.best_repeats(staged.reorders, staged.reorderers_purchases, past.reorders, model, best)
+    return replace(task.overall, blend=best, repeats=again)
 
 
 def _one_cluster(ratings: Ratings) -> Array:

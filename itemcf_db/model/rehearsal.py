@@ -29,9 +29,13 @@ class Rehearsal(NamedTuple):
     """Users who came back after the cut."""
     last_steps: Cases
     """Users just before the last thing that they took ahead of the cut, whenever that was."""
+    reorders: Cases
+    """Users who took something after the cut, new to them or not."""
+    reorderers_purchases: Ratings
+    """Before the cut."""
 
 
-def rehearse(ratings: Ratings, liking: Array, *, cut: int, seed: int) -> Rehearsal:
+def rehearse(ratings: Ratings, liking: Array, purchases: Ratings, *, cut: int, seed: int) -> Rehearsal:
     """`cut` is the last time that the training ratings may have."""
     liked, tickets = replace(ratings, values=liking), lots.tickets(ratings)
     is_past, is_wanted = ratings.times <= cut, liking >= WELL_LIKED
@@ -55,17 +59,14 @@ def rehearse(ratings: Ratings, liking: Array, *, cut: int, seed: int) -> Rehears
     is_trained[places[is_last]] = False
     trainers = lots.are_among(lots.draw(tickets, seed, "training"), MOST_TRAINING / len(is_past))
     training = ratings.where(is_trained & np.repeat(trainers, ratings.lengths))
-    return Rehearsal(training, comebacks, last_steps)
+    reorders = _reorderers(liked, purchases, lots.draw(tickets, seed, "reorder"), cut)
+    return Rehearsal(training, comebacks, last_steps, *reorders)
 
 
-def reorderers(ratings: Ratings, purchases: Ratings, *, cut: int, seed: int) -> tuple[Cases, Ratings]:
-    """Users who took something after the cut, new to them or not; and their purchases before it.
-
-    The values of `ratings` are preferences.
-    """
+def _reorderers(ratings: Ratings, purchases: Ratings, drawn: Array, cut: int) -> tuple[Cases, Ratings]:
     is_past = purchases.times <= cut
     has_both = (per_user(np.add, purchases, is_past) > 0) & (per_user(np.add, purchases, ~is_past) > 0)
-    users = _sample(lots.draw(lots.tickets(ratings), seed, "reorder"), has_both)
+    users = _sample(drawn, has_both)
     histories, (theirs, _) = ratings.of_users(users)[0], purchases.of_users(users)
     later = theirs.where(theirs.times > cut)
     is_first = np.zeros(len(later.items), np.bool_)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from itemcf_db.arrays import NO_TIME, Array, ItemStats, Orders, Overall, Pairs, Ratings, UserStats
+from itemcf_db.arrays import Array, ItemStats, Orders, Overall, Pairs, Ratings, UserStats
 from itemcf_db.model import cosine, votes
 from itemcf_db.model.adoption import NO_CLUSTER, adopt
 from itemcf_db.model.baselines import fit_baselines
@@ -77,7 +77,8 @@ def run_stages(histories: Ratings, task: Task, tools: Tools) -> Fitted:
     with tools.watch.stage("weights"):
         weights = _weights(paired, layout, neighbors.overlapping, task, tools.executor)
     with tools.watch.stage("successors"):
-        successors = find_successors(_likes(paired, task), layout, items, fitted=task.fitted, executor=tools.executor)
+        is_like = preferences(paired.values, task.overall.scale) > 0
+        successors = find_successors(paired, is_like, layout, items, fitted=task.fitted, executor=tools.executor)
     with tools.watch.stage("baskets"):
         companions = find_companions(task.orders.baskets, items, fitted=task.fitted, executor=tools.executor)
     items = items.updated(
@@ -137,14 +138,6 @@ def _popularity_and_trend(paired: Ratings, overall: Overall) -> tuple[Array, Arr
     popularity = item_sums(paired, liking)
     liking *= weigh(overall.clock, paired.times)
     return popularity.round(9), item_sums(paired, liking).round(9)
-
-
-def _likes(paired: Ratings, task: Task) -> Ratings:
-    """With the time taken off any rating that is no like, which leaves it out of the order."""
-    if paired.is_timeless:
-        return paired
-    is_like = preferences(paired.values, task.overall.scale) > 0
-    return replace(paired, times=np.where(is_like, paired.times, NO_TIME))
 
 
 def _neighbors(

@@ -1,10 +1,11 @@
 """Finds what tends to follow each item."""
 
+from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
 
-from itemcf_db.arrays import Array, ItemStats, Pairs, Ratings, offsets
+from itemcf_db.arrays import NO_TIME, Array, ItemStats, Pairs, Ratings
 from itemcf_db.model import succession
 from itemcf_db.model.executor import Executor
 from itemcf_db.model.kernels.heaps import Shortlists
@@ -23,19 +24,19 @@ class Successors(NamedTuple):
 
 
 def find_successors(
-    likes: Ratings, layout: Layout, items: ItemStats, *, fitted: Array, executor: Executor
+    ratings: Ratings, is_like: Array, layout: Layout, items: ItemStats, *, fitted: Array, executor: Executor
 ) -> Successors:
-    """Rows are numbered as in the layout, where the fitted items come last."""
+    """Only likes are steps. Rows are numbered as in the layout, where the fitted items come last."""
     size, labels = len(fitted), layout.matrix.labels
     floors = np.where(fitted, 0, items.next_floor)
-    if not fitted.any() or likes.is_timeless:
+    if not fitted.any() or ratings.is_timeless:
         return Successors(Pairs.none("weights"), floors)
 
-    steps = _steps(likes, layout.row_of, executor)
-    row_counts = np.bincount(steps["row"], minlength=size)
-    row_starts = offsets(row_counts)
+    steps = _steps(ratings, is_like, layout.row_of, executor)
+    row_starts, steps_by_row = group_by_row(steps, size)
+    row_counts = np.diff(row_starts)
     sizes = succession.sizes(items.ratings[labels])
-    timeline = executor.share(Timeline(steps, row_starts, group_by_row(steps, row_starts), labels, *sizes))
+    timeline = executor.share(Timeline(steps, row_starts, steps_by_row, labels, *sizes))
 
     lists = Shortlists(np.where(row_counts[layout.row_of] > 0, succession.STORED, 0), floors)
     first = size - int(fitted.sum())
@@ -49,16 +50,18 @@ def find_successors(
     return Successors(Pairs(best.items, best.neighbors, {"weights": best.scores}), lists.floors)
 
 
-def _steps(likes: Ratings, row_of: Array, executor: Executor) -> Array:
+def _steps(ratings: Ratings, is_like: Array, row_of: Array, executor: Executor) -> Array:
     """Blocks of users are sorted side by side, and their places then set end to end."""
-    starts, blocks = likes.starts, executor.blocks(SORTING_COST * likes.lengths)
-    spans = [slice(starts[low], starts[high]) for low, high in blocks]
-    calls = (
-        (starts[low : high + 1] - starts[low], row_of[likes.items[span]], likes.times[span])
-        for (low, high), span in zip(blocks, spans, strict=True)
-    )
-    parts = [np.empty(0, STEP)]
-    for (low, _), part in zip(blocks, executor.map(in_order, calls), strict=True):
+    starts, blocks = ratings.starts, executor.blocks(SORTING_COST * ratings.lengths)
+
+    def arguments(low: int, high: int) -> tuple[Array, Array, Array]:
+        span = slice(starts[low], starts[high])
+        times = np.where(is_like[span], ratings.times[span], NO_TIME)
+        return starts[low : high + 1] - starts[low], row_of[ratings.items[span]], times
+
+    steps, count = np.empty(np.count_nonzero(is_like), STEP), 0
+    for (low, _), part in zip(blocks, executor.map(in_order, starmap(arguments, blocks)), strict=True):
         part["place"] += np.uint32(starts[low] + succession.WINDOW * low)
-        parts.append(part)
-    return np.concatenate(parts)
+        steps[count : count + len(part)] = part
+        count += len(part)
+    return steps[:count]

@@ -85,7 +85,9 @@ def test_one_user_less_leaves_the_others_rehearsal_as_it_was():
     def last_steps(times):
         users, items = np.divmod(np.arange(8 * len(times)), 8)
         ratings = Ratings.from_triples(users, items, np.ones(len(users)), 8, times=times[users])
-        return rehearse(ratings, ratings.values, cut=400, seed=0).last_steps.targets.items.tolist()
+        return rehearse(
+            ratings, ratings.values, Ratings.none(len(times), 8), cut=400, seed=0
+        ).last_steps.targets.items.tolist()
 
     of_everybody = last_steps(np.arange(400))
     assert len(set(of_everybody)) == 8 and last_steps(np.arange(1, 400)) == of_everybody[1:]

@@ -106,7 +106,8 @@ def test_steps_are_in_order_of_time_and_grouped_by_row():
     times = np.random.default_rng(4).permutation(len(ratings.items))
     steps = successors.in_order(ratings.starts, ratings.items, times)
     assert (steps["row"] == ratings.items[np.lexsort((times, ratings.users))]).all()
-    grouped = successors.group_by_row(steps, offsets(item_counts(ratings)))
+    row_starts, grouped = successors.group_by_row(steps, ratings.item_count)
+    assert (row_starts == offsets(item_counts(ratings))).all()
     assert (grouped == np.argsort(steps["row"], kind="stable")).all()
 
 

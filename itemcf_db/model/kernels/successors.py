@@ -53,14 +53,18 @@ def in_order(starts: Array, rows: Array, times: Array) -> Array:
 
 
 @kernel
-def group_by_row(steps: Array, row_starts: Array) -> Array:
-    """np.argsort(steps["row"], kind="stable"), as a counting sort."""
+def group_by_row(steps: Array, size: int) -> tuple[Array, Array]:
+    """Where each row's run starts, and np.argsort(steps["row"], kind="stable"), as a counting sort."""
+    row_starts = np.zeros(size + 1, np.int64)
+    for at in range(len(steps)):
+        row_starts[steps[at]["row"] + 1] += 1
+    row_starts = row_starts.cumsum()
     grouped, cursor = np.empty(len(steps), np.uint32), row_starts[:-1].copy()
     for at in range(len(steps)):
         row = steps[at]["row"]
         grouped[cursor[row]] = at
         cursor[row] += 1
-    return grouped
+    return row_starts, grouped
 
 
 @kernel

@@ -106,7 +106,11 @@ def unpack_ids(packs: Sequence[bytes], id_type: IdType) -> pa.Array:
 
 
 def unpack_numbers(packs: Sequence[bytes], dtype: type) -> Array:
-    return np.frombuffer(b"".join(packs), np.dtype(dtype).newbyteorder(">")).astype(dtype)
+    """In Arrow's memory, which can be handed back to the system even where another thread took it."""
+    packed = np.frombuffer(b"".join(packs), np.dtype(dtype).newbyteorder(">"))
+    numbers: Array = np.frombuffer(pa.allocate_buffer(packed.nbytes), dtype)
+    numbers[:] = packed
+    return numbers
 
 
 def to_arrow(ids: Sequence[Any], id_type: IdType) -> pa.Array:
