@@ -1,6 +1,7 @@
 """First loads against a plain COPY, in turn, and the same rows in other forms."""
 
 import csv
+import os
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -31,7 +32,8 @@ def main(path: Path, rounds: int) -> None:
     )
     ours.warm_up()
     with tempfile.TemporaryDirectory() as folder:
-        table(("round", "ratings, s", "as many events, s", "ratio"), _against_events(path, Path(folder), rounds))
+        header = "round", "ratings, s", "with text ids, s", "ratio", "as many events, s", "ratio"
+        table(header, _against_others(path, Path(folder), rounds))
         table((f"a first load of {len(frame):,} rows from", "seconds"), _forms(frame, Path(folder)))
 
 
@@ -51,15 +53,19 @@ def _round(path: Path, frame: Any) -> tuple[Any, ...]:
     return copy, call, f"{copy / call:.2f}", command, f"{copy / command:.2f}", more
 
 
-def _against_events(path: Path, folder: Path, rounds: int) -> Iterator[tuple[Any, ...]]:
-    log = realistic.write(realistic.AS_EVENTS, path, folder / "events.csv")
+def _against_others(path: Path, folder: Path, rounds: int) -> Iterator[tuple[Any, ...]]:
+    """All three in order of time."""
+    forms = realistic.AS_RATINGS, realistic.WITH_TEXT_IDS, realistic.AS_EVENTS
+    sources = [realistic.write(form, path, folder / f"{number}.csv") for number, form in enumerate(forms)]
+
+    def first_load(source: Path) -> float:
+        _checkpoint()
+        with fresh("load") as recommender:
+            return isolated(ours.load, recommender.schema, source)["load"]
+
     for number in range(1, rounds + 1):
-        times = []
-        for source in (path, log):
-            _checkpoint()
-            with fresh("load") as recommender:
-                times.append(isolated(ours.load, recommender.schema, source)["load"])
-        yield number, *times, f"{times[1] / times[0]:.2f}"
+        plain, text, events = map(first_load, sources)
+        yield number, plain, text, f"{text / plain:.2f}", events, f"{events / plain:.2f}"
 
 
 def _forms(frame: Any, folder: Path) -> Iterator[tuple[str, float]]:
@@ -115,3 +121,4 @@ def _checkpoint() -> None:
     """So that no side pays for the writes of the one before."""
     with psycopg.connect(database_url(), autocommit=True) as connection:
         connection.execute("CHECKPOINT")
+    os.sync()

@@ -16,6 +16,7 @@ FROM (SELECT *, (day // gap * gap)::BIGINT AS visit
                          3650 - hash(i, u) % 700)::INT AS day
             FROM read_csv($1) ratings(u, i, r, old_time)))"""
 AS_RATINGS = f"SELECT u AS user_id, i AS item_id, r AS rating, t AS timestamp FROM ({TIMED}) ORDER BY t"
+WITH_TEXT_IDS = f"SELECT * REPLACE ('user-' || user_id AS user_id, 'item-' || item_id AS item_id) FROM ({AS_RATINGS})"
 # A fifth of the rows are the first item of their user's history again.
 AS_EVENTS = f"""
 SELECT u AS user_id, if(hash(u, i) % 5 = 0, first(i) OVER (PARTITION BY u ORDER BY t), i) AS item_id,

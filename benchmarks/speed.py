@@ -37,11 +37,11 @@ REPEATS = 3
 def main(path: Path) -> None:
     """Every interface against the peers. PATH is a CSV of integer user, integer item, rating and time."""
     with tempfile.TemporaryDirectory() as folder:
-        timed = realistic.write(realistic.AS_RATINGS, path, Path(folder) / "timed.csv")
-        _compare(timed, realistic.write(realistic.AS_EVENTS, path, Path(folder) / "events.csv"))
+        forms = realistic.AS_RATINGS, realistic.WITH_TEXT_IDS, realistic.AS_EVENTS
+        _compare(*(realistic.write(form, path, Path(folder) / f"{number}.csv") for number, form in enumerate(forms)))
 
 
-def _compare(path: Path, events_path: Path) -> None:
+def _compare(path: Path, text_path: Path, events_path: Path) -> None:
     frame = read_frame(path)
     pairs, items = sample_pairs(frame), realistic.catalogue(frame.item_id.max())
 
@@ -63,9 +63,6 @@ def _compare(path: Path, events_path: Path) -> None:
         us = _measure(recommender, path, frame, pairs, items)
         _pgbench(recommender, frame)
     with fresh("speed") as recommender:
-        text_path = path.with_name("text.csv")
-        with path.open() as source, text_path.open("w") as target:
-            target.writelines(re.sub(r"^(\d+),(\d+)", r"user-\1,item-\2", line) for line in source)
         texts = frame.assign(user_id="user-" + frame.user_id.astype(str), item_id="item-" + frame.item_id.astype(str))
         text_pairs = [(f"user-{user}", f"item-{item}") for user, item in pairs]
         text = _measure(
@@ -123,11 +120,9 @@ def _compare(path: Path, events_path: Path) -> None:
 def _measure(
     recommender: Recommender, path: Path, frame: Any, pairs: list[tuple[Any, Any]], catalogue: Any
 ) -> dict[str, float]:
-    loaded = isolated(ours.load, recommender.schema, path)
+    recommender.load(path)
     recommender.load_items(catalogue)
-    found = {"load": loaded["load"], "load memory": loaded["memory"]} | isolated(
-        ours.build, recommender.schema, REPEATS
-    )
+    found = isolated(ours.build, recommender.schema, REPEATS)
     for name, call in {
         "predict": recommender.predict,
         "recommend": lambda user, _: recommender.recommend(user, n=10),

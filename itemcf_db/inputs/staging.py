@@ -1,7 +1,7 @@
 """Writes a table's values to files that DuckDB can check and sort in bounded memory."""
 
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -70,6 +70,15 @@ def stage(space: Workspace, table: Table, roles: dict[str, int], meanings: dict[
     paths.append(_write(schema.empty_table(), folder / "columns.parquet"))
     files = ", ".join(literal(str(path)) for path in paths)
     return f"read_parquet([{files}], union_by_name = true, hive_partitioning = false)"
+
+
+def using_up(space: Workspace, sorted_rows: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Hands disk and memory back for the server's use. A sort gives its first row only when it has read the last."""
+    for batch in sorted_rows:
+        for path in space.folder.glob("staged-*/*"):
+            path.unlink()
+        yield batch
+    space.engine.close()
 
 
 def _encoded(values: pa.Array) -> pa.Array:

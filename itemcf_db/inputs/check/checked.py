@@ -9,6 +9,7 @@ from itemcf_db.ids import MOST_KINDS, IdType
 from itemcf_db.inputs.check import sorting
 from itemcf_db.inputs.check.identifiers import IdColumn
 from itemcf_db.inputs.check.staged import Staged
+from itemcf_db.inputs.staging import using_up
 
 LAST_FIRST = "part DESC, line DESC"
 
@@ -32,8 +33,7 @@ class Checked:
 
     def ratings(self) -> Iterator[pa.RecordBatch]:
         """User, item, rating and time, sorted. A repeated pair keeps its latest time, or else its last row."""
-        rows = self._sorted(self._usable, ["value", "moment"], "moment DESC NULLS LAST", LAST_FIRST)
-        return sorting.once_each(rows, self._id_names)
+        return self._sorted(self._usable, ["value", "moment"], f"moment DESC NULLS LAST, {LAST_FIRST}")
 
     def events(self) -> Iterator[pa.RecordBatch]:
         """The columns of `events`, sorted by pair."""
@@ -45,7 +45,7 @@ class Checked:
         title = f"first(title) OVER (PARTITION BY item_id ORDER BY uses DESC, {LAST_FIRST}) AS title"
         tags = f"first(tags) OVER (PARTITION BY item_id ORDER BY len(tags) = 0, {LAST_FIRST}) AS tags"
         selected = [{"title": title, "tags": tags}.get(name, name) for name in columns]
-        return sorting.once_each(self._sorted(counted, selected, LAST_FIRST), self._id_names)
+        return self._sorted(counted, selected, LAST_FIRST)
 
     def pairs(self) -> pa.Table:
         """Every row's ids, in the source's order."""
@@ -65,12 +65,9 @@ class Checked:
         is_usable = f"{self.staged.first_problem} IS NULL" if self.skipped else "true"
         return f"(SELECT *, {ids} FROM staged WHERE {is_usable})"
 
-    @property
-    def _id_names(self) -> list[str]:
-        return [f"{role}_id" for role in self.types]
-
-    def _sorted(self, rows: str, columns: list[str], *then_by: str) -> Iterator[pa.RecordBatch]:
-        return sorting.by_ids(self.staged.space, rows, self._id_names, columns, *then_by)
+    def _sorted(self, rows: str, columns: list[str], first_by: str | None = None) -> Iterator[pa.RecordBatch]:
+        space, ids = self.staged.space, [f"{role}_id" for role in self.types]
+        return using_up(space, sorting.by_ids(space.engine, rows, ids, columns, first_by=first_by))
 
 
 def check(staged: Staged, types: dict[str, IdType] | None, *, skip_bad: bool) -> Checked:

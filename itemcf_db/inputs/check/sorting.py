@@ -8,35 +8,33 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from itemcf_db.inputs.table import BATCH_ROWS
-from itemcf_db.workspace import Workspace
 
 MOST_RANKED = 1_000_000  # distinct ids, which are held in memory
 
 
-def by_ids(space: Workspace, rows: str, ids: list[str], columns: list[str], *then_by: str) -> Iterator[pa.RecordBatch]:
-    """The sort starts at once. Reading its result hands disk and memory back for the server's use."""
-    ranked = {name: _rank(space.engine, rows, name) for name in ids if _is_worth_ranking(space.engine, rows, name)}
+def by_ids(
+    engine: duckdb.DuckDBPyConnection, rows: str, ids: list[str], columns: list[str], *, first_by: str | None = None
+) -> Iterator[pa.RecordBatch]:
+    """The sort starts at once. With `first_by`, of rows with equal ids only the first in that order is kept."""
+    ranked = {name: _rank(engine, rows, name) for name in ids if _is_worth_ranking(engine, rows, name)}
     keys = [f"{name}_rank" if name in ranked else name for name in ids]
     joins = " ".join(f"LEFT JOIN {name}_ranks USING ({name})" for name in ranked)
-    query = f"SELECT {', '.join([*keys, *columns])} FROM {rows} {joins} ORDER BY {', '.join([*keys, *then_by])}"
-    ordered = space.engine.sql(query).to_arrow_reader(BATCH_ROWS)
+    order = ", ".join([*keys, first_by] if first_by else keys)
+    ordered = engine.sql(f"SELECT {', '.join([*keys, *columns])} FROM {rows} {joins} ORDER BY {order}")
+    batches = ordered.to_arrow_reader(BATCH_ROWS)
 
-    def releasing() -> Iterator[pa.RecordBatch]:
-        for batch in ordered:
-            for path in space.folder.glob("staged-*/*"):  # a sort gives its first row only when it has read the last
-                path.unlink()
-            spelt = [ranked[name].take(batch[at]) if name in ranked else batch[at] for at, name in enumerate(ids)]
-            yield pa.record_batch([*spelt, *batch.columns[len(ids) :]], [*ids, *batch.column_names[len(ids) :]])
-        space.engine.close()
+    def spelt_out(batch: pa.RecordBatch) -> pa.RecordBatch:
+        spelt = [ranked[name].take(batch[at]) if name in ranked else batch[at] for at, name in enumerate(ids)]
+        return pa.record_batch([*spelt, *batch.columns[len(ids) :]], [*ids, *batch.column_names[len(ids) :]])
 
-    return releasing()
+    return map(spelt_out, _once_each(batches, keys) if first_by else batches)
 
 
-def once_each(batches: Iterable[pa.RecordBatch], ids: list[str]) -> Iterator[pa.RecordBatch]:
-    """The first row of each run of equal ids. In a sorted stream this is far cheaper than DISTINCT ON."""
+def _once_each(batches: Iterable[pa.RecordBatch], keys: list[str]) -> Iterator[pa.RecordBatch]:
+    """The first row of each run of equal keys. In a sorted stream this is far cheaper than DISTINCT ON."""
     previous = None
     for batch in filter(len, batches):
-        key = batch.select(ids)
+        key = batch.select(keys)
         differs = reduce(pc.or_, (pc.not_equal(column[1:], column[:-1]) for column in key.columns))
         first_differs = pa.array([key[:1].to_pylist() != previous])
         previous = key[-1:].to_pylist()

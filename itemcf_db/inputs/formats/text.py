@@ -12,7 +12,7 @@ from itemcf_db.errors import ItemCFError
 UTF_8 = "utf_8"
 UNREADABLE = "\uffff"  # no text holds this one, whereas an old title may well hold the usual replacement character
 MAX_LINE = 2**20  # characters
-CHUNK = 2**23
+CHUNK = 2**24
 
 Chunks = Iterator[tuple[int, str]]
 """Whole lines, each ending in a line feed, with the number of the first."""
