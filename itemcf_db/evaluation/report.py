@@ -11,7 +11,7 @@ from itemcf_db.errors import ItemCFError
 from itemcf_db.evaluation import charts
 from itemcf_db.evaluation.evaluate import evaluate
 from itemcf_db.evaluation.splits import Plan
-from itemcf_db.jobs.export import replacing
+from itemcf_db.outputs import replacing
 from itemcf_db.progress import Progress
 from itemcf_db.store import status
 from itemcf_db.store.connection.database import Database

@@ -7,6 +7,7 @@ from psycopg import sql
 
 from itemcf_db.errors import ItemCFError
 from itemcf_db.ids import Id
+from itemcf_db.outputs import TAG_SEPARATOR
 from itemcf_db.safe_text import FORMULA
 from itemcf_db.store.connection import sql_files
 from itemcf_db.store.connection.database import Database
@@ -35,7 +36,6 @@ RELATIONS = {
     "successors": Relation("item_successors", ("item_id", "neighbor_id", "weight")),
 }
 LIST_COLUMNS = ("user_id", "rank", "item_id", "score", "source", "title")
-TAG_SEPARATOR = "\x1f"
 TYPES = {
     "rating": "float8",
     "amount": "float8",

@@ -226,6 +226,7 @@ CREATE TABLE basket_lists (
 );
 COMMENT ON TABLE basket_lists IS 'What shares baskets with each item, best first. Read it as item_companions.';
 
+CREATE TYPE history_limits AS (liked int, places int, tied int, dislikes int, spare int);
 CREATE TYPE basket AS (item_ids item_key[], ratings float8[], times timestamptz[]);
 CREATE TYPE profile AS (
     rater user_key, basket basket, liked sources, recent sources, described sources, again sources, barred item_key[]
@@ -380,7 +381,7 @@ def downgrade() -> None:
         DROP TABLE next_lists, clock, standouts, last_failure, heartbeat, events, event_kinds, uncounted, basket_lists;
         DROP TABLE followed_owners, follow_queue, followed_items, forgotten;
         DROP TABLE long_histories, content_lists, cluster_sizes, cluster_names, own_cluster_names;
-        DROP TYPE profile, basket, sources, list_filters, followed_row;
+        DROP TYPE profile, basket, history_limits, sources, list_filters, followed_row;
         -- for revision 0001 to drop
         CREATE TABLE followed_rows (); CREATE TABLE follow_backlog (); CREATE TYPE followed_change AS ();
         """

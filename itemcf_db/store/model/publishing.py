@@ -6,7 +6,7 @@ neither.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -42,11 +42,10 @@ class Publisher:
             new = digests.of_lists(pairs, id_digests)
             is_stored = self._keep_only_equal(kind, "item", new)
             self._write_lists(kind, pairs.take(~is_stored[pairs.items]) if is_stored.any() else pairs, new)
-        for role, columns in _stats(model).items():
+        for role, (columns, has_row) in _stats(model).items():
             new = digests.of_rows(list(columns.values()))
             is_stored = self._keep_only_equal(f"{role}_stats", role, new)
-            is_wanted = model.items.is_present if role == "item" else True
-            self._write_stats(role, columns | {"digest": new}, np.flatnonzero(is_wanted & ~is_stored))
+            self._write_stats(role, columns | {"digest": new}, np.flatnonzero(has_row & ~is_stored))
         self.session.run(SQL["match_clusters"])
         self.session.run(SQL["size_clusters"])
         self.name_clusters(model.cluster_names)
@@ -61,9 +60,10 @@ class Publisher:
         for table in ("item_stats", "item_clusters"):
             self._delete(table, "item", self.item_ids.take(np.flatnonzero(patch.altered)))
         self._delete("user_stats", "user", touched_users)
-        stats, items = _stats(patch), np.flatnonzero(patch.altered & patch.items.is_present)
-        self._write_stats("item", stats["item"], items)
-        self._write_stats("user", stats["user"], np.arange(len(self.user_ids)))
+        stats = _stats(patch)
+        items = np.flatnonzero(patch.altered & stats["item"].has_row)
+        self._write_stats("item", stats["item"].columns, items)
+        self._write_stats("user", stats["user"].columns, np.flatnonzero(stats["user"].has_row))
         clusters = {"item_id": self.item_ids.take(items), "cluster_id": patch.items.cluster_id[items]}
         self._write_columns("item_clusters", clusters)
         self.session.run(SQL["size_clusters"])
@@ -154,7 +154,13 @@ class Publisher:
         self.session.run(SQL["delete_some"], binary.to_python(ids), **parts)
 
 
-def _stats(model: Model) -> dict[str, dict[str, Array]]:
-    """The columns of `item_stats` and of `user_stats`."""
+class _Stats(NamedTuple):
+    columns: dict[str, Array]
+    has_row: Array
+
+
+def _stats(model: Model) -> dict[str, _Stats]:
+    """What goes into `item_stats` and `user_stats`."""
     items = {"in_cluster" if name == "cluster_id" else name: column for name, column in vars(model.items).items()}
-    return {"item": items, "user": vars(model.users)}
+    every_user = np.ones(len(model.users.ratings), np.bool_)
+    return {"item": _Stats(items, model.items.is_present), "user": _Stats(vars(model.users), every_user)}
