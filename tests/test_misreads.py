@@ -15,6 +15,7 @@ from itemcf_db import ItemCFError, Recommender
 
 SIX = "".join(f"{n % 7},{n % 5},{8 + n % 3},{n + 1},{1 + n % 5},2021-03-{n + 1:02}\n" for n in range(25))
 FOUR = "".join(f"{n % 7},{n},{8 + n % 3},{1 + n % 5}\n" for n in range(25))
+LISTENS = "".join(f"{n % 7},{n % 5},{3000 + 7 * n},{900 + 3 * n},{1417117392 + n}\n" for n in range(25))
 RATED = pd.DataFrame({"user": [1, 2], "item": ["oak", "elm"], "rating": [4, 2.5]})
 
 
@@ -36,6 +37,10 @@ def stored(sql):
     ("content", "message", "advised", "columns", "rows"),
     [
         (SIX, r"column 3 or column 5 .*--rating.*\n  0, 0, 8, 1, 1", {"rating": 5}, {"time": "column 6"}, 25),
+        (LISTENS, "column 3 has too many values", {"item": 4, "rating": False}, {"time": "column 5"}, 25),
+        ("1\t\t97\t\t3.5\n2\t\t97\t\t-2\n", "may not hold the items", {"item": 3, "rating": 5}, {}, 2),
+        ("visit_id,user,item\n7,,1\n8,5,1\n", "name it with --user", {"user": "visit_id"}, {}, 2),
+        ("user,item,episodes,mark\n1,2,12,7\n", "'episodes' or 'mark'", {"rating": "mark"}, {}, 1),
         (FOUR, "column 3 or column 4", {"rating": 4}, {"rating": "column 4"}, 25),
         (
             "1,2014-06-12T16:38:19Z,214500705\n2,2014-06-12T16:39:00Z,214500705\n",
@@ -63,6 +68,24 @@ def test_following_the_advice_gives_the_right_load(rec, saved, content, message,
         rec.load(saved(content))
     loaded = rec.load(saved(content), **advised)
     assert (loaded.rows, loaded.id_types["user"]) == (rows, "bigint") and columns.items() <= loaded.columns.items()
+
+
+@pytest.mark.parametrize(
+    ("content", "columns", "notices"),
+    [
+        ("user,item,qty,updated_at,created_at\n1,2,1,2024-02-01,2024-01-01\n", {"time": "created_at"}, []),
+        ("user,item,qty,updated_at\n1,2,1,2024-02-01\n", {"time": "updated_at"}, []),
+        ("user,item,stars,updated_at,created_at\n1,2,1,2024-02-01,2024-01-01\n", {"time": "updated_at"}, []),
+        ("order_id,customer_id,customer_unique_id,sku\n1,2,3,4\n", {"user": "customer_unique_id"}, []),
+        ("user,item,rating,date_day,trans_time\n1,2,5,29,0033\n", {}, []),
+        ("user,item,rating,start_date,last_updated\n1,2,5,0000-00-00,1417117392\n", {}, ["'last_updated'"]),
+        ("7,Doom,play,65.8,0\n8,Doom,purchase,1,0\n", {"kind": "column 3"}, ["4"]),
+    ],
+)
+def test_the_likelier_column_is_taken_and_only_a_likely_one_is_pointed_out(rec, saved, content, columns, notices):
+    loaded = rec.load(saved(content))
+    assert columns.items() <= loaded.columns.items()
+    assert [notice.split()[1] for notice in loaded.notices if "is not used" in notice] == notices
 
 
 def test_blocks_under_headings_are_refused_with_no_advice_to_skip_them(rec, saved):
@@ -213,11 +236,12 @@ def test_a_query_honours_dates_and_refuses_what_is_for_files(rec, sql):
 
 
 def test_csv_gives_back_what_was_exported_or_says_to_use_parquet(rec, url, sql):
-    rec.load_items([{"item_id": str(n), "tags": ["Food, Drink" if n == 999 else "Toys"]} for n in range(1000)])
+    odd = {997: ["[a]"], 998: ["[b]", "{c}"], 999: ["Food, Drink"]}
+    rec.load_items([{"item_id": str(n), "tags": odd.get(n, ["Toys"])} for n in range(1000)])
     rec.export("items", "items.csv")
     with Recommender(url, f"{rec.schema}_copy") as copy:
         copy.load_items("items.csv")
-        assert copy.tags() == {"Toys": 999, "Food, Drink": 1}
+        assert copy.tags() == {"Toys": 997, "Food, Drink": 1, "[a]": 1, "[b]": 1, "{c}": 1}
     for row in ("('a ', 'A', '{}')", "('b', 'B', '{a|b}')"):
         sql(f"TRUNCATE items; INSERT INTO items VALUES {row}")
         with pytest.raises(ItemCFError, match="parquet"):
@@ -320,6 +344,9 @@ LATE = [*({"id": number, "title": "A"} for number in range(300)), {"id": 300, "t
         ("load", lambda saved: saved("user,oak,All\n1,4,4\nAll,4,4\n"), {"wide": True}, "without margins"),
         ("load", lambda saved: saved(",rating,rating\nitem,1,2\n7,4,4\n"), {"wide": True}, "one row of header"),
         ("load", lambda saved: saved("1,4,5\n2,3,3\n"), {"wide": True, "header": False}, "must name the items"),
+        ("load", lambda saved: saved("B00004YMCZ,A44CH1YSACA7O6,5.0\n"), {}, "items first.*--user 2 --item 1"),
+        ("load", lambda saved: saved("".join(f"{n}{' 17' * n}\n" for n in range(1, 9))), {}, "a list of ids"),
+        ("load", lambda saved: saved("{'user': 'ann', 'hours': 0.1, 'item': 41}\n"), {}, "is not JSON"),
         ("load", lambda _: [("\ud800", 1, 5)], {}, "surrogates"),
     ],
 )

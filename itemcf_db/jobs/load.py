@@ -102,7 +102,7 @@ class Loader:
             loaded.skipped,
             names,
             dict(shape.id_types),
-            notices=unused_column_notices(query.names, roles),
+            notices=unused_column_notices(query.names, roles, query.sample),
         )
         return result if "rating" in roles else loaded.events.added_to(result, self.database, has_stars)
 
@@ -138,7 +138,7 @@ class Loader:
             has_other_names = wanted.recognised(query.names) < len(query.names)
             is_doubtful = has_other_names or any(map(is_judged_by_values, query.names))
             sample = query.first_rows(session, SAMPLE_ROWS) if is_doubtful else [query.example_row]
-        return query, wanted.assign(label, query.names, len(query.names), sample)
+        return replace(query, sample=sample), wanted.assign(label, query.names, len(query.names), sample)
 
     def dates_of(self, query: Query, roles: dict[str, int]) -> str | None:
         """How to read the times, where one value alone does not show it."""
@@ -213,5 +213,5 @@ class Loader:
             if table.encoding not in (None, UTF_8, self.options.encoding)
         ]
         first, roles = checked.staged.parts[0]
-        notices += unused_column_notices(first.names or [], roles)
+        notices += unused_column_notices(first.names, roles, first.sample)
         return Load(checked.rows, 0, checked.skipped, checked.columns, dict(checked.types), rejects, notices=notices)

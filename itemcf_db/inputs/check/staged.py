@@ -9,7 +9,7 @@ from typing import NamedTuple
 import duckdb
 
 from itemcf_db.errors import ItemCFError
-from itemcf_db.inputs.table import BATCH_ROWS, Table
+from itemcf_db.inputs.table import BATCH_ROWS, LIST_SEPARATOR, Table
 from itemcf_db.safe_text import for_spreadsheet
 from itemcf_db.workspace import Workspace
 
@@ -44,7 +44,8 @@ class Staged:
 
     def refusal(self, bad: int, good: int) -> ItemCFError:
         part, line, number, *values = self._select([p.value for p in self.problems], "LIMIT 1").fetchall()[0]
-        table, problem, value = self.parts[part].table, self.problems[number], values[number]
+        table, problem = self.parts[part].table, self.problems[number]
+        value = (values[number] or "").replace(LIST_SEPARATOR, " ").strip(" ")
         sentences = [
             f"In {table.label}, {table.unit} {line} {problem.wrong}" + (f": {value!r:.80}." if value else "."),
             problem.advice,

@@ -53,5 +53,5 @@ def _open_file(source: Any, wanted: Wanted, space: Workspace, encoding: str | No
             return replace(json_text.table_of_array(label, start + file.read(), wanted), encoding=encoding)
     rest = text.read_chunks(path, label, encoding)
     line, first = next(rest, (1, "\n"))
-    read = json_text.table_of_lines if re.match(r'\s*\{\s*"', first) else delimited.table_of_lines
+    read = json_text.table_of_lines if re.match(r"""\s*\{\s*u?["']""", first) else delimited.table_of_lines
     return replace(read(label, first, chain([(line, first)], rest), wanted), encoding=encoding)

@@ -10,6 +10,7 @@ from itemcf_db.inputs.guess.columns import Wanted
 from itemcf_db.inputs.guess.vocabulary import DATE, NUMBER, column_values, mostly, plain_name, surely_names_users
 
 HEADER_WITHIN = 50  # rows
+MOST_WIDTHS = 4  # of the rows of one table
 
 
 class Layout(NamedTuple):
@@ -33,6 +34,8 @@ def find_layout(label: str, first_rows: Iterable[tuple[int, list[str]]], wanted:
     line, first = rows[start]
     if not is_header:
         sample = [cells for _, cells in rows[start:]]
+        if len(set(map(len, sample))) > MOST_WIDTHS and all(cell.isdecimal() for row in sample for cell in row):
+            raise ItemCFError(f"{label} has a list of ids on each line. Save it with one line per user and item.")
         return Layout(None, sample, _usual_width(sample, at_least=0.1), line)
     sample = [cells for _, cells in rows[start + 1 :]]
     if _is_numbering(first):  # as pandas does for unnamed columns, which are then in the usual order

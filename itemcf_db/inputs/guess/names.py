@@ -28,7 +28,7 @@ class Header:
 
     def with_usual_names(self, given: Roles, known: dict[str, list[str]]) -> Roles:
         roles = dict(given)
-        for role in (role for role in self.open_roles if role not in EVENT_NAMES):
+        for role in (role for role in self.open_roles if role in known and role not in EVENT_NAMES):
             matches = ([at for at in self._left(roles) if self.plain[at] == name] for name in known[role])
             found = next(filter(None, matches), [])
             if len(found) > 1:
@@ -55,7 +55,11 @@ class Header:
             roles[missing[0]] = unclaimed[0]
         if "rating" in roles:
             return roles
-        return roles | {role: at for role, at in of_events.items() if at not in roles.values()}
+        roles |= {role: at for role, at in of_events.items() if at not in roles.values()}
+        if "time" in self.open_roles and "time" in roles and self.plain[roles["time"]] == "updatedat":
+            del roles["time"]  # a rating is as of its last change, but an order as of when it was made
+            return self.with_usual_names(roles, {"time": sorted(usual.TIME, key="updatedat".__eq__)})
+        return roles
 
     def with_likely_names(self, found: Roles) -> Roles:
         """A time and a rating, under names that only hint at them."""
@@ -65,16 +69,17 @@ class Header:
         roles = found | {"time": times[0]} if "time" in self._unfilled(found) and len(times) == 1 else found
         if "rating" not in self._unfilled(roles):
             return roles
-        left = [at for at in left if at not in dates and not re.search(usual.NEVER_RATINGS, self.plain[at])]
+        left = [at for at in left if at not in dates and self.plain[at] not in (*usual.USER, *usual.ITEM)]
+        left = [at for at in left if not re.search(usual.NEVER_RATINGS, self.plain[at])]
         named = [at for at in left if re.search(usual.LIKELY_RATINGS, self.plain[at])]
         if len(named) == 1 and "user" in roles:
             return {role: at for role, at in roles.items() if role not in EVENT_NAMES} | {"rating": named[0]}
         opinions = [self.names[at] for at in left if mostly(self.columns[at], usual.OPINION)]
         if opinions and "user" in roles and roles.keys().isdisjoint({"kind", "amount"}):
             raise ItemCFError(
-                f"Cannot tell whether column {opinions[0]!r} of {self.label} holds ratings. If so, pass "
-                f"--rating {opinions[0]!r}. For a log of events, pass --no-rating (rating=False), "
-                "and --amount if it holds quantities."
+                f"Cannot tell whether column {' or '.join(map(repr, opinions)):.500} of {self.label} holds ratings. "
+                f"If so, name it, as in --rating {opinions[0]!r}. For a log of events, pass --no-rating "
+                "(rating=False), and --amount if it holds quantities."
             )
         return roles
 

@@ -9,11 +9,14 @@ from itemcf_db.inputs.guess.vocabulary import DATE, DATE_AND_CLOCK, NUMBER, most
 MOST_STEPS = 21  # of a scale
 ENOUGH_TO_JUDGE = 10  # rows
 MOST_COLUMNS = 10  # a wider table has no usual order
+AMAZONS_ITEMS_AND_USERS = r"B0\w{8}|\d{9}[\dX]", r"A[\dA-Z]{10,}"
 
 
 def of_ratings(label: str, given: dict[str, int], open_roles: list[str], columns: list[list[str]]) -> dict[str, int]:
     if "user" in open_roles and len(columns) >= 4 and _are_row_numbers(columns[0]) and not mostly(columns[3], DATE):
         raise _doubt(label, "its first column looks like row numbers", "--user, --item and --rating", columns)
+    if "user" in open_roles and len(columns) > 1 and all(map(mostly, columns, AMAZONS_ITEMS_AND_USERS)):
+        raise _doubt(label, "it seems to have the items first", "--user 2 --item 1, if so", columns)
     roles = dict(given)
 
     def left() -> list[int]:
@@ -25,9 +28,10 @@ def of_ratings(label: str, given: dict[str, int], open_roles: list[str], columns
     for role in ("user", "item"):
         if role in open_roles and left():
             roles[role] = at = left()[0]
-            if len(columns) > MOST_COLUMNS or mostly(columns[at], rf"{DATE_AND_CLOCK}|\d{{4}}-\d\d-\d\d([ T].*)?"):
+            are_times = mostly(columns[at], rf"{DATE_AND_CLOCK}|\d{{4}}-\d\d-\d\d([ T].*)?")
+            if len(columns) > MOST_COLUMNS or are_times or not columns[at]:
                 cause = f"column {at + 1} of its {len(columns)} may not hold the {role}s"
-                raise _doubt(label, cause, "--user and --item, and --rating or --no-rating", columns)
+                raise _doubt(label, cause, "--user and --item, and --rating, --amount or --no-rating", columns)
     if "rating" in open_roles and "kind" not in roles and left():
         roles |= _rating(label, left(), columns)
     if "time" in open_roles:
@@ -62,7 +66,14 @@ def _rating(label: str, left: list[int], columns: list[list[str]]) -> dict[str, 
     if rivals := [at for at in others if _is_a_scale(columns[at], must_repeat=len(others) == 1)]:
         cause = f"column {first + 1} or column {rivals[0] + 1} could hold the ratings"
         raise _doubt(label, cause, "--rating and --time, or pass --no-rating", columns)
+    if others and _could_be_ids(columns[first], least=100 if len(others) == 1 else 0):
+        cause = f"column {first + 1} has too many values for a scale"
+        raise _doubt(label, cause, "--user and --item, and --rating, --amount or --no-rating", columns)
     return {"rating": first}
+
+
+def _could_be_ids(values: list[str], *, least: int) -> bool:
+    return len(set(values)) > MOST_STEPS and all(map(str.isdecimal, values)) and max(map(float, values)) > least
 
 
 def _is_a_scale(values: list[str], *, must_repeat: bool) -> bool:

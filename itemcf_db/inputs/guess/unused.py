@@ -2,37 +2,39 @@
 
 import re
 
-from itemcf_db.inputs.guess.vocabulary import NOT_OF_THE_EVENT, ORDER_STATUS, TITLE, plain_name
+from itemcf_db.inputs.guess import vocabulary as usual
+from itemcf_db.inputs.guess.vocabulary import column_values, mostly, plain_name
 
-# Roles that have no column, the names that would matter then, and what to say of them.
+ANY, SMALL_NUMBER, NO_NAME = "(?s).*", r"(?!0$)\d{1,6}([.,]\d+)?", r"\d+"
+# Roles that have no column; the names and the values that would matter then; and what to say of them.
 NOTICES = [
     (
         {"rating"},
-        ORDER_STATUS,
-        "Column {!r} is not used, so a cancelled order counts as any other. Leave those out first.",
+        usual.ORDER_STATUS,
+        ANY,
+        "is not used, so a cancelled order counts as any other. Leave those out first.",
     ),
-    ({"rating"}, "ratings?|stars?", "Column {!r} is not used. If it holds the ratings, name it with --rating."),
+    ({"rating"}, "ratings?|stars?", ANY, "is not used. If it holds the ratings, name it with --rating."),
     (
         {"time"},
-        rf"{NOT_OF_THE_EVENT}(.*(time|timestamp|date)|(timestamp|date).*)",
-        "Column {!r} is not used. If it holds the times, name it with --time.",
+        f"{usual.LIKELY_TIMES}.*",
+        rf"(?!0000)({usual.DATE}|\d{{8}})",
+        "is not used. If it holds the times, name it with --time.",
     ),
-    (
-        {"rating", "amount"},
-        "amount",
-        "Column {!r} is not used. If it holds counts and not money, name it with --amount.",
-    ),
-    ({"title"}, "|".join(TITLE), "If column {!r} holds titles, `itemcf load-items` takes them from the same rows."),
+    ({"rating", "amount"}, "amount", ANY, "is not used. If it holds counts and not money, name it with --amount."),
+    ({"rating", "amount"}, NO_NAME, SMALL_NUMBER, "is not used. If it holds counts, name it with --amount."),
+    ({"title"}, "|".join(usual.TITLE), ANY, "may hold titles. `itemcf load-items` takes them from the same rows."),
 ]
 
 
-def unused_column_notices(names: list[str], roles: dict[str, int]) -> list[str]:
+def unused_column_notices(names: list[str] | None, roles: dict[str, int], sample: list[list[str]]) -> list[str]:
     if roles.keys().isdisjoint({"user", "basket"}):  # a table of items
         return []
-    unused = [name for at, name in enumerate(names) if at not in roles.values()]
+    labels = names or range(1, max(map(len, sample), default=0) + 1)
     return [
-        notice.format(name)
-        for name in unused
-        for absent, pattern, notice in NOTICES
-        if absent.isdisjoint(roles) and re.fullmatch(pattern, plain_name(name))
+        f"Column {label!r} {notice}"
+        for at, label in enumerate(labels)
+        for absent, name, values, notice in NOTICES
+        if at not in roles.values() and absent.isdisjoint(roles) and re.fullmatch(name, plain_name(str(label)))
+        if values == ANY or mostly(column_values(sample, at), values)
     ]

@@ -1,6 +1,6 @@
 """A query of the user's, and what its columns are."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 from psycopg import sql
@@ -24,6 +24,8 @@ class Query:
     names: list[str]
     types: list[str]
     """As pg_type names them, or `other` for one that is not built in."""
+    sample: list[list[str]] = field(default_factory=list)
+    """The rows by which its columns were judged."""
 
     @classmethod
     def describe(cls, session: Session, text: str) -> Self:
