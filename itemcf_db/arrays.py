@@ -120,8 +120,9 @@ class Pairs:
     values: dict[str, Array]
 
     @classmethod
-    def none(cls, *names: str) -> Self:
-        return cls(np.empty(0, np.int32), np.empty(0, np.int32), {name: np.empty(0, np.float32) for name in names})
+    def none(cls, **types: type) -> Self:
+        values: dict[str, Array] = {name: np.empty(0, kind) for name, kind in types.items()}
+        return cls(np.empty(0, np.int32), np.empty(0, np.int32), values)
 
     def __len__(self) -> int:
         return len(self.items)

@@ -12,6 +12,7 @@ from typing import Any, BinaryIO
 
 from itemcf_db.errors import ItemCFError
 from itemcf_db.safe_text import for_spreadsheet, for_terminal
+from itemcf_db.temporary_folder import removed_on_sigterm
 from itemcf_db.workspace import workspace
 
 TAG_SEPARATOR = "\x1f"  # in the CSV that becomes Parquet
@@ -26,7 +27,7 @@ def replacing(path: str | Path) -> Iterator[Path]:
             yield target
             return
         target = target.resolve()
-        with tempfile.TemporaryDirectory(prefix=".itemcf-", dir=target.parent) as folder:
+        with tempfile.TemporaryDirectory(prefix=".itemcf-", dir=target.parent) as folder, removed_on_sigterm(folder):
             partial = Path(folder) / "partial"
             yield partial
             if target.exists():
@@ -38,7 +39,7 @@ def replacing(path: str | Path) -> Iterator[Path]:
 
 def is_parquet(path: str | Path) -> bool:
     suffix = Path(path).suffix.lower()
-    if suffix in (".xlsx", ".xls", ".json", ".jsonl", ".gz", ".zip"):
+    if suffix in (".xlsx", ".xls", ".tsv", ".json", ".jsonl", ".gz", ".zip"):
         raise ItemCFError(f"Cannot write {suffix} files. End the name in .csv or .parquet.")
     return suffix in (".parquet", ".pq")
 

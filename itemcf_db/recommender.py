@@ -237,7 +237,7 @@ class Recommender(Client):
         replace: bool = False,
         append: bool = False,
         sent: Any = None,
-        sent_table: str | None = None,
+        sent_table: str | Iterable[str] = (),
         user_ids: Iterable[Id] | None = None,
         connections: int = 2,
         **filters: Unpack[UserFilters],
@@ -248,14 +248,14 @@ class Recommender(Client):
         """
         shape = self._shape_for_answers()
         campaign = jobs.export.Campaign(
-            user_ids=None if user_ids is None else to_ids(user_ids, shape.user_type, "user"),
+            user_ids=None if user_ids is None else list(dict.fromkeys(to_ids(user_ids, shape.user_type, "user"))),
             arguments=self._list_arguments(n, filters),
             table=table,
             output=output,
             replace=replace,
             append=append,
             sent=sent,
-            sent_table=sent_table,
+            sent_tables=[sent_table] if isinstance(sent_table, str) else list(sent_table or ()),
             connections=arguments.count(connections, "connections", least=1),
         )
         return jobs.export.recommend_all(self._database, shape, campaign, self._progress)

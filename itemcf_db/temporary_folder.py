@@ -11,6 +11,7 @@ from pathlib import Path
 from filelock import FileLock
 
 PREFIX = "itemcf-staging-"
+_TO_REMOVE: list[str] = []
 
 
 @contextmanager
@@ -19,29 +20,33 @@ def temporary_folder() -> Iterator[Path]:
     _remove_abandoned()
     # Once the lock is free, another process may be clearing the folder up too.
     folder = tempfile.TemporaryDirectory(prefix=PREFIX, ignore_cleanup_errors=True)
-    with folder as name, FileLock(Path(name, "lock")), _removed_on_sigterm(name):
+    with folder as name, FileLock(Path(name, "lock")), removed_on_sigterm(name):
         rows = Path(name, "rows")
         rows.mkdir()
         yield rows
 
 
 @contextmanager
-def _removed_on_sigterm(folder: str) -> Iterator[None]:
+def removed_on_sigterm(folder: str) -> Iterator[None]:
     """SIGTERM still ends the process at once. A program that handles the signal itself is left to do so."""
-
-    def remove_and_end(number: int, _: object) -> None:
-        shutil.rmtree(folder, ignore_errors=True)
-        signal.signal(number, signal.SIG_DFL)
-        signal.raise_signal(number)
-
-    if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
+    handler = signal.getsignal(signal.SIGTERM)
+    if threading.current_thread() is not threading.main_thread() or handler not in (signal.SIG_DFL, _remove_and_end):
         yield
         return
-    signal.signal(signal.SIGTERM, remove_and_end)
+    _TO_REMOVE.append(folder)
+    signal.signal(signal.SIGTERM, _remove_and_end)
     try:
         yield
     finally:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        signal.signal(signal.SIGTERM, handler)
+        _TO_REMOVE.remove(folder)
+
+
+def _remove_and_end(number: int, _: object) -> None:
+    for folder in _TO_REMOVE:
+        shutil.rmtree(folder, ignore_errors=True)
+    signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)
 
 
 def _remove_abandoned() -> None:

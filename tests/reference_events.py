@@ -17,7 +17,7 @@ def count(events):
     returned = [
         (kind, abs(amount), moment(time))
         for kind, amount, time in events
-        if kind == "return" or (kind in TAKING and amount < 0)
+        if (kind == "return" and amount) or (kind in TAKING and amount < 0)
     ]
     disliked = [(abs(amount), moment(time)) for kind, amount, time in events if kind == "dislike"]
     bought, sent_back = sum(amount for amount, _ in taken), sum(amount for _, amount, _ in returned)

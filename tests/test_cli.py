@@ -89,6 +89,11 @@ def test_a_dropped_schema_fails_the_check(itemcf, live):
     assert "no recommender" in itemcf("status --check", status=1)
 
 
+@pytest.mark.parametrize("line", ["recommend 1 --append", "recommend 1 --output - --json", "export items --json"])
+def test_flags_that_could_not_count_are_refused(live, url, line):
+    assert CliRunner().invoke(main, [*line.split(), "--url", url, "--schema", live.schema]).exit_code == 2
+
+
 def test_errors_are_one_message(itemcf):
     assert itemcf("predict 1 2", status=1).startswith("Error: There is no recommender")
     assert "There is no file nothing.csv" in itemcf("load nothing.csv", status=1)
@@ -165,6 +170,8 @@ def test_with_text_ids_a_title_does_not_become_a_new_item(itemcf, rec, sql):
     rec.load_items([("SKU-1", "Cake stand")])
     assert "title of item SKU-1" in itemcf("record bob 'Cake stand'", status=1)
     itemcf("record bob cake")
+    itemcf("build")
+    assert [row["item_id"] for row in itemcf("trending --exclude 'cake sta' --json")] == ["cake"]
     assert sql("SELECT item_id FROM events WHERE user_id = 'bob'") == [("cake",)]
 
 
@@ -199,7 +206,8 @@ def test_comparing_going_back_and_monitoring(itemcf, live):
 
 
 def test_a_write_takes_a_whole_title_and_results_are_said_in_words(itemcf, live, sql):
-    live.load_items([(1, "Blue Harbour (1995)"), (2, "Blue Moon"), (3, "Twin"), (4, "Twin")])
+    live.load_items([(1, "Blue Harbour (1995)"), (2, "Blue Moon"), (3, "Twin"), (4, "Twin"), (5, "Sea, The")])
+    assert "item 5" in itemcf("rate 901 'The Sea' 5")
     itemcf("rate 900 'blue harbour' 5")
     assert sql("SELECT item_id FROM ratings WHERE user_id = 900") == [(1,)]
     for title in ("Blue", "Twin"):

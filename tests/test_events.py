@@ -64,6 +64,25 @@ def test_what_is_never_a_like(shop, events):
     assert 1 not in ids(shop.recommend(900, 100, repeats="allow"))
 
 
+def test_a_return_of_nothing_is_no_dislike(shop, sql):
+    shop.record(900, 1, "return", 0)
+    assert rating(sql, 900, 1) == 0
+
+
+def test_what_was_never_really_bought_is_not_to_be_bought_again(shop):
+    shop.record(900, 1, "cart")
+    shop.record(900, 1, "purchase", 0)
+    assert shop.recommend(900, repeats="only") == []
+
+
+def test_columns_of_the_users_own_are_no_obstacle(shop, sql):
+    for table in ("events", "ratings"):
+        sql(f"ALTER TABLE {table} ADD id bigint GENERATED ALWAYS AS IDENTITY, ADD note json")
+    shop.load([{"user": 900, "item": 1, "quantity": 1}])
+    sql("UPDATE events SET amount = 2 WHERE user_id = 900; INSERT INTO ratings (user_id, item_id) VALUES (900, 2)")
+    assert (rating(sql, 900, 1), rating(sql, 900, 2), shop.refresh().changes > 0) == (2, 1, True)
+
+
 def test_a_part_return_or_a_later_purchase_is_still_a_like(shop, sql):
     for user, events in ((900, [("purchase", 6), ("return", 1)]), (901, [("dislike", 1), ("purchase", 1)])):
         for kind, amount in events:

@@ -93,6 +93,17 @@ def test_a_table_of_events_counts_at_commit_beside_other_routes(shop):
     assert sql.execute("SELECT user_id, item_id, rating FROM itemcf.ratings").fetchall() == [(1, 1, 0.1)]
 
 
+def test_following_again_after_a_stop_names_the_rows_left_over_and_its_advice_works(shop):
+    rec, sql = shop
+    assert "At least" not in " ".join(rec.follow(query=LINES).notices)
+    rec.unfollow()
+    sql.execute("UPDATE orders SET customer_id = 900 WHERE id = 1")
+    assert "At least 2 stored events are not in the source" in " ".join(rec.follow(query=LINES).notices)
+    sql.execute("TRUNCATE itemcf.events")
+    rec.sync()
+    assert sql.execute("SELECT count(*) FROM itemcf.events").fetchone() == (200,)
+
+
 def test_an_edited_query_replaces_its_rows_and_another_table_adds_to_them(shop):
     rec, sql = shop
     rec.follow(query=LINES)

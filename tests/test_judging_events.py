@@ -45,7 +45,7 @@ def test_test_rows_that_cannot_be_used_are_refused(rec):
         rec.evaluate(LATE[["user_id", "item_id"]], repeats="allow")
     with pytest.raises(ItemCFError, match="no rows"):
         rec.evaluate(LATE[:0])
-    with pytest.raises(ItemCFError, match="takes no such flags"):
+    with pytest.raises(ItemCFError, match="Only `load` takes such flags"):
         rec.evaluate(LATE.assign(item_id="x"))
 
 

@@ -2,13 +2,16 @@
 
 import pickle
 import signal
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from support import ITEMCF, eventually, ids, journeys, started, working
 
-from itemcf_db import ItemCFError
+from itemcf_db import ItemCFError, Recommender
+from itemcf_db.cli import main
 from itemcf_db.store.model import history, workers
 
 
@@ -123,6 +126,32 @@ def test_status_counts_pending_writes_as_the_table_has_them(live, sql):
     now = live.status()
     counted = "SELECT count(*), count(DISTINCT user_id), count(DISTINCT item_id), count(*) FILTER (WHERE rating > 5)"
     assert [(now.ratings, now.users, now.items, now.off_scale)] == sql(f"{counted} FROM ratings")
+
+
+def test_campaigns_that_overlap_take_turns_and_send_nothing_twice(live, url, sql):
+    def run(_):
+        with Recommender(url, live.schema) as own:
+            return own.recommend_all(2, table="public.turns", sent_table="turns", append=True, user_ids=[1, 2, 1])
+
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(run, range(3))) == [4, 4, 4]
+    assert sql("SELECT count(DISTINCT (user_id, item_id)) FROM public.turns") == [(12,)]
+
+
+def test_every_source_of_sent_pairs_counts(live, url, sql):
+    best = ids(live.recommend(1, 5))
+    for name, item in zip(("a", "b"), best, strict=False):
+        Path(f"{name}.csv").write_text(f"user_id,item_id\n1,{item}\n")
+    sql(f"CREATE TABLE c AS SELECT 1 user_id, {best[2]} item_id; CREATE TABLE d AS SELECT 1 user_id, {best[3]} item_id")
+    flags = (
+        f"--sent a.csv --sent b.csv --sent-table {live.schema}.c --sent-table {live.schema}.d --schema {live.schema}"
+    )
+    done = CliRunner().invoke(main, ["recommend", "1", "-n", "1", "--output", "e.csv", "--url", url, *flags.split()])
+    assert done.exit_code == 0 and f"1,1,{best[4]}," in Path("e.csv").read_text()
+    live.recommend_all(1, output="f.csv", user_ids=[1], sent=live.recommend_many([1], 2))
+    assert f"1,1,{best[2]}," in Path("f.csv").read_text()
+    with pytest.raises(ItemCFError, match="with the columns user_id and item_id"):
+        live.recommend_all(output="g.csv", sent_table=f"{live.schema}.items")
 
 
 def test_a_first_campaign_has_a_file_of_sent_pairs_with_no_rows(live):

@@ -55,8 +55,10 @@ def predict(recommender: Recommender, out: Output, user: str | None, item: str |
 @click.option("--output", metavar="FILE", help="Write the lists to this .csv or .parquet file.")
 @click.option("--replace", is_flag=True, help="Replace the rows of an existing --table.")
 @click.option("--append", is_flag=True, help="Add to the rows of an existing --table.")
-@click.option("--sent", metavar="FILE", help="Leave out these pairs of user and item, as in an earlier --output.")
-@click.option("--sent-table", metavar="TABLE", help="Leave out its pairs of user_id and item_id.")
+@click.option(
+    "--sent", multiple=True, metavar="FILE", help="Leave out its pairs, as of an earlier --output. Repeatable."
+)
+@click.option("--sent-table", multiple=True, metavar="TABLE", help="The same, by user_id and item_id. Repeatable.")
 @click.option("--connections", type=int, default=2, show_default=True, help="For --table and --output.")
 @click.option("--fill/--no-fill", default=True, help="Fill a short list from popular items.")
 @click.option("--rank-by", type=click.Choice(["relevance", "rating"]), default="relevance")
@@ -72,8 +74,10 @@ def recommend(
         name: flags.pop(name) for name in ("table", "output", "replace", "append", "sent", "sent_table", "connections")
     }
     is_written, filters = any(target[name] for name in ("table", "output", "sent", "sent_table")), given(flags)
-    if [bool(users or basket), everyone].count(True) != 1 or (basket and is_written):
+    if [bool(users or basket), everyone].count(True) != 1 or (basket and is_written and not users):
         raise click.UsageError("Give USERS, --basket or both; or else --all with --table or --output.")
+    if (target["replace"] or target["append"]) and not is_written:
+        raise click.UsageError("--replace and --append go with --table.")
     if in_order and (users or not basket):
         raise click.UsageError("--in-order goes with --basket alone. A user's ratings have their own times.")
     if "repeats" in filters and not (users or everyone):
@@ -88,6 +92,7 @@ def recommend(
 
     if everyone or is_written:
         target = target if target["table"] or target["output"] else target | {"output": "-"}
+        out.refuse_json_for(target["output"])
         rows = recommender.recommend_all(n, user_ids=users or None, **target, **filters)
         if target["output"] != "-":
             out.record({"rows": rows}, f"Wrote {rows:,} rows to {target['table'] or target['output']}.")

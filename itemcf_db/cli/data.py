@@ -187,6 +187,7 @@ def forget(recommender: Recommender, out: Output, user: str) -> None:
 @click.argument("file", default="-")
 def export(recommender: Recommender, out: Output, what: str, file: str) -> None:
     """Write a table to a .csv or .parquet FILE, or to standard output."""
+    out.refuse_json_for(file)
     rows = recommender.export(what, file)
     if file != "-":
         out.record({"rows": rows}, f"Wrote {rows:,} rows to {file}.")

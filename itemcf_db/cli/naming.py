@@ -34,8 +34,9 @@ def item(recommender: Recommender, given: str) -> Id:
 
 
 def item_or_new(recommender: Recommender, given: str) -> Id:
-    """Where an unknown id has an answer, or is passed over. What could be an id is one, unless it is a whole title."""
-    is_known = any(_is_its_id(given, row) or _is_its_title(given, row) for row in recommender.find_items(given, 1))
+    """Where an unknown id has an answer, or is passed over. A lone word is an id, unless it is a whole title."""
+    found = recommender.find_items(given, 1)
+    is_known = any(" " in given or _is_its_id(given, row) or _is_its_title(given, row) for row in found)
     if is_known or not _could_be_an_id(recommender, given):
         return item(recommender, given)
     log.warning("Item %r is unknown.", given)
@@ -85,7 +86,8 @@ def _is_its_id(given: str, found: FoundItem) -> bool:
 
 def _is_its_title(given: str, found: FoundItem) -> bool:
     title = (found.title or "").casefold()
-    return given.casefold() in (title, re.sub(r" *\(.*", "", title))
+    name = re.sub(r" *\(.*", "", title)
+    return given.casefold() in (title, name, re.sub(r"(.*), (the|an?)$", r"\2 \1", name))
 
 
 def _could_be_an_id(recommender: Recommender, given: str) -> bool:

@@ -9,6 +9,8 @@ from dataclasses import asdict, dataclass, is_dataclass
 from datetime import datetime
 from typing import Any
 
+import click
+
 from itemcf_db.safe_text import for_spreadsheet, for_terminal
 
 
@@ -53,6 +55,10 @@ def progress_bar() -> Iterator[ProgressBar]:
 class Output:
     format: str
     bar: ProgressBar
+
+    def refuse_json_for(self, file: str | None) -> None:
+        if file == "-" and self.format == "json":
+            raise click.UsageError("These rows are printed as CSV. Leave --json out, or name a file.")
 
     def say(self, text: str) -> None:
         """Words for a person. They go to stderr when stdout is for a program."""

@@ -10,8 +10,7 @@ from itemcf_db.arrays import NO_TIME, POSTGRES_EPOCH, Array
 from itemcf_db.errors import ItemCFError
 from itemcf_db.evaluation.rows import EventDetails, Rows, Stored
 from itemcf_db.inputs.guess.columns import Wanted
-from itemcf_db.inputs.options import ReadOptions
-from itemcf_db.inputs.reading import read
+from itemcf_db.inputs.reading import read_as_it_is
 from itemcf_db.store.connection import binary
 from itemcf_db.store.events.reading import NO_BASKET
 from itemcf_db.store.schema.shape import Shape
@@ -23,13 +22,7 @@ class _Read(NamedTuple):
 
 
 def read_given(test: Any, stored: Stored, shape: Shape) -> Rows:
-    try:
-        table, has_values = _read(test, shape)
-    except ItemCFError as error:
-        raise ItemCFError(
-            f"The test rows cannot be read. {error} A test set takes no such flags, so correct it, or give its "
-            "columns the names that `itemcf export` does."
-        ) from None
+    table, has_values = _read(test, shape)
     details = None
     if "kind" in table.column_names:
         kinds = table["kind"].combine_chunks().dictionary_encode()
@@ -47,7 +40,7 @@ def read_given(test: Any, stored: Stored, shape: Shape) -> Rows:
 def _read(test: Any, shape: Shape) -> _Read:
     """Guests are left out, since they have no lists."""
     wanted = Wanted.ratings() if shape.counts_events else Wanted.ratings(time=False, basket=False)
-    with read(test, wanted, ReadOptions(scale=shape.scale), shape.id_types) as checked:
+    with read_as_it_is(test, wanted, shape.id_types, shape.scale) as checked:
         if not checked.rows:
             raise ItemCFError(f"{checked.staged.parts[0].table.label} has a header but no rows.")
         are_events = shape.counts_events and "rating" not in checked.columns

@@ -30,6 +30,19 @@ def read(source: Any, wanted: Wanted, options: ReadOptions, id_types: dict[str, 
         yield check(_stage_all(space, source, wanted, options), id_types, skip_bad=options.skip_bad)
 
 
+@contextmanager
+def read_as_it_is(
+    source: Any, wanted: Wanted, id_types: dict[str, IdType], scale: tuple[float, float] | None = None
+) -> Iterator[Checked]:
+    """For callers that take none of the flags which a refusal advises."""
+    try:
+        with read(source, wanted, ReadOptions(scale=scale), id_types) as checked:
+            yield checked
+    except ItemCFError as error:
+        way_out = "Only `load` takes such flags. Here, correct the rows, or name the columns as `itemcf export` does."
+        raise ItemCFError(f"{error} {way_out}" if " --" in str(error) else str(error)) from None
+
+
 def _stage_all(space: Workspace, source: Any, wanted: Wanted, options: ReadOptions) -> Staged:
     rules = items if wanted.kind == "items" else ratings
     parts: list[Part] = []

@@ -12,10 +12,15 @@ from itemcf_db.ids import Id
 from itemcf_db.jobs.pairs import read_pairs
 from itemcf_db.outputs import csv_lines, is_parquet, write_file
 from itemcf_db.progress import Progress
+from itemcf_db.results import Lists
 from itemcf_db.store import batches, exporting
 from itemcf_db.store.connection.database import Database
+from itemcf_db.store.connection.session import Session
 from itemcf_db.store.ratings import census
 from itemcf_db.store.schema.shape import Shape
+
+Sent = dict[Id, list[Id]]
+"""The items that each user must not get again."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +34,7 @@ class Campaign:
     replace: bool
     append: bool
     sent: Any
-    sent_table: str | None
+    sent_tables: list[str]
     connections: int
 
 
@@ -46,31 +51,40 @@ def recommend_all(database: Database, shape: Shape, campaign: Campaign, progress
         raise ItemCFError("Give either a table (--table) or a file (--output) for the lists.")
     if campaign.append and (campaign.replace or campaign.table is None):
         raise ItemCFError("--append goes with --table, and not with --replace.")
-    rows = _lists(database, campaign, _sent(database, shape, campaign), progress)
+    given = _given_as_sent(campaign.sent, shape)
+
+    def lists(session: Session) -> Iterator[Sequence[Any]]:
+        stored = [exporting.read_sent(session, shape, table) for table in campaign.sent_tables]
+        return _lists(database, campaign, _together([given, *stored]), progress)
+
     if campaign.output is None:
         return exporting.write_table(
-            database, shape, str(campaign.table), rows, replace=campaign.replace, append=campaign.append
+            database, shape, str(campaign.table), lists, replace=campaign.replace, append=campaign.append
         )
+    with database.transaction() as session:
+        rows = lists(session)
     types = exporting.column_types(exporting.LIST_COLUMNS, shape)
     return write_file(csv_lines(list(types), rows, not is_parquet(campaign.output)), types, campaign.output)
 
 
-def _sent(database: Database, shape: Shape, campaign: Campaign) -> dict[Id, list[Id]]:
-    """The items that each user must not get again."""
-    sent: dict[Id, list[Id]] = defaultdict(list)
-    is_the_first_of_a_series = campaign.append and campaign.sent_table == campaign.table
-    if campaign.sent_table is not None:
-        sent |= exporting.read_sent(database, shape, campaign.sent_table, may_be_missing=is_the_first_of_a_series)
-    if campaign.sent is not None and not (isinstance(campaign.sent, Sized) and len(campaign.sent) == 0):
-        pairs = read_pairs(campaign.sent, shape.id_types)
+def _given_as_sent(source: Any, shape: Shape) -> Sent:
+    sent: Sent = defaultdict(list)
+    if source is not None and not (isinstance(source, Sized) and len(source) == 0):
+        pairs = read_pairs(source.to_columns() if isinstance(source, Lists) else source, shape.id_types)
         for user, item in zip(pairs["user_id"].to_pylist(), pairs["item_id"].to_pylist(), strict=True):
             sent[user].append(item)
     return sent
 
 
-def _lists(
-    database: Database, campaign: Campaign, sent: dict[Id, list[Id]], progress: Progress
-) -> Iterator[Sequence[Any]]:
+def _together(parts: list[Sent]) -> Sent:
+    sent: Sent = defaultdict(list)
+    for part in parts:
+        for user, items in part.items():
+            sent[user] += items
+    return sent
+
+
+def _lists(database: Database, campaign: Campaign, sent: Sent, progress: Progress) -> Iterator[Sequence[Any]]:
     """Over connections of its own, since the caller may be holding one to write the rows."""
     with closing(Database(database.url, database.schema, connections=campaign.connections)) as readers:
         users = campaign.user_ids

@@ -42,9 +42,14 @@ def follow(database: Database, loader: Loader, table: str | None, query: str | N
     with suppress(TableBusy):  # the worker makes them later, and `status` says that they are missing
         schema.changing.patiently(lambda _: syncing.set_triggers(database))
     result = Load(usable, _first_copy(database, RATINGS), unusable, _names(new), dict(shape.id_types))
-    result = result if "rating" in roles else events.added_to(result, database, has_stars)
+    if "rating" not in roles:
+        result, replacing = events.added_to(result, database, has_stars), replacing + _beyond(database, usable)
     return replace(
-        result, notices=result.notices + unused_column_notices(described.names, roles) + _notices(source) + replacing
+        result,
+        notices=result.notices
+        + unused_column_notices(described.names, roles, described.sample)
+        + _notices(source)
+        + replacing,
     )
 
 
@@ -117,6 +122,16 @@ def _replacing(session: Session, source: Source, kinds: Collection[str] | None) 
             f"lacks, so they would be removed. {way_out} To keep them as they are, first run `itemcf follow --stop`."
         )
     return [f"This takes the place of {old.label}. Rows that only that one had are removed."]
+
+
+def _beyond(database: Database, followed_rows: int) -> list[str]:
+    with database.session() as session:
+        others = census.count_events(session) - followed_rows
+    notice = (
+        f"At least {others:,} stored events are not in the source, and stay: some may be from before `follow --stop`. "
+        "To hold only the source's, TRUNCATE the table events and run `itemcf sync`."
+    )
+    return [notice] if others > 0 else []
 
 
 def _kinds_of(session: Session, followed: Followed) -> set[str]:

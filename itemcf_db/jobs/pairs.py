@@ -10,8 +10,7 @@ import pyarrow as pa
 from itemcf_db.errors import ItemCFError
 from itemcf_db.ids import IdType, to_ids
 from itemcf_db.inputs.guess.columns import Wanted
-from itemcf_db.inputs.options import ReadOptions
-from itemcf_db.inputs.reading import read
+from itemcf_db.inputs.reading import read_as_it_is
 from itemcf_db.results import Prediction
 from itemcf_db.store import batches
 from itemcf_db.store.connection import binary
@@ -43,7 +42,7 @@ def predict_many(channel: Channel, id_types: dict[str, IdType], pairs: Any) -> A
 
 
 def read_pairs(source: Any, id_types: dict[str, IdType]) -> pa.Table:
-    with read(source, Wanted.pairs(), ReadOptions(), id_types) as checked:
+    with read_as_it_is(source, Wanted.pairs(), id_types) as checked:
         ids = checked.pairs()
     columns = {f"{role}_id": binary.conform(ids[f"{role}_id"], kind) for role, kind in id_types.items()}
     return pa.table({name: binary.to_python(column) for name, column in columns.items()})

@@ -28,7 +28,7 @@ def find_companions(baskets: Ratings, items: ItemStats, *, fitted: Array, execut
     baskets = without_crawling(baskets, ALWAYS_ORDINARY)
     seen = item_counts(baskets)
     if not len(baskets.items):
-        return Companions(Pairs.none("similarities", "supports"), seen, np.zeros(len(seen)))
+        return Companions(Pairs.none(similarities=np.float32, supports=np.int32), seen, np.zeros(len(seen)))
     counts = np.where(fitted, seen, np.maximum(seen, items.baskets))
     layout = lay_out(baskets, seen, fitted)
     vectors = layout.values(1 / np.sqrt(counts[baskets.items]))

@@ -22,7 +22,7 @@ WORK = 100_000_000  # products in all; under about 10,000 items that is every on
 NARROWEST_WINDOW = 2 * STORED
 ORDERED_BY = 6  # terms
 FADING_STEP = 1.2
-NO_NEIGHBORS = Pairs.none("similarities")
+NO_NEIGHBORS = Pairs.none(similarities=np.float32)
 
 
 def find_neighbors(described: Described, ratings: Array, executor: Executor, of: Array | None = None) -> Pairs:

@@ -30,7 +30,7 @@ def find_successors(
     size, labels = len(fitted), layout.matrix.labels
     floors = np.where(fitted, 0, items.next_floor)
     if not fitted.any() or ratings.is_timeless:
-        return Successors(Pairs.none("weights"), floors)
+        return Successors(Pairs.none(weights=np.float32), floors)
 
     steps = _steps(ratings, is_like, layout.row_of, executor)
     row_starts, steps_by_row = group_by_row(steps, size)

@@ -1,9 +1,9 @@
 """Streams a relation, or everybody's lists, out of the database."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from psycopg import sql
+from psycopg import errors, sql
 
 from itemcf_db.errors import ItemCFError
 from itemcf_db.ids import Id
@@ -74,35 +74,53 @@ def copy_csv(database: Database, shape: Shape, relation: Relation, *, for_spread
 
 
 def write_table(
-    database: Database, shape: Shape, table: str, rows: Iterable[Sequence[Any]], *, replace: bool, append: bool
+    database: Database,
+    shape: Shape,
+    table: str,
+    lists: Callable[[Session], Iterable[Sequence[Any]]],
+    *,
+    replace: bool,
+    append: bool,
 ) -> int:
-    """Fill a table of the caller's in one transaction. It has plain types, so it does not depend on our schema."""
-    columns, types = sql_files.name_list(LIST_COLUMNS), column_types(LIST_COLUMNS, shape)
+    """Fill a table of the caller's in one transaction. `lists` may read it, as the last such run left it."""
+    columns = sql_files.name_list(LIST_COLUMNS)
     with database.transaction() as session:
-        target = sql.Identifier(*session.one(SQL["parse_name"], table))
+        name = session.one(SQL["parse_name"], table)
+        session.lock(f"lists into {name[-1]}")
+        target = sql.Identifier(*name)
         if not session.one(SQL["exists"], target.as_string()):
-            typed = (sql.SQL("{} {}").format(sql.Identifier(name), sql.SQL(kind)) for name, kind in types.items())
-            session.run(SQL["create_lists"], table=target, columns=sql.SQL(", ").join(typed))
-        elif replace:
-            session.run(SQL["empty_lists"], table=target, columns=columns)
-        elif not append:
+            _create_lists(session, target, shape)
+        elif not replace and not append:
             raise ItemCFError(f"Table {table} is already there. Pass --replace to replace its rows, or --append.")
+        rows = lists(session)
+        if replace:
+            session.run(SQL["empty_lists"], table=target, columns=columns)
         with session.copy(SQL["copy_lists"], table=target, columns=columns) as copy:
             for row in rows:
                 copy.write_row(row)
         return copy.cursor.rowcount
 
 
-def read_sent(database: Database, shape: Shape, table: str, *, may_be_missing: bool) -> dict[Id, list[Id]]:
+def read_sent(session: Session, shape: Shape, table: str) -> dict[Id, list[Id]]:
     """Each user's items in a table or a view of the caller's."""
-    with database.transaction() as session:
-        source = sql.Identifier(*session.one(SQL["parse_name"], table))
-        if not session.one(SQL["exists"], source.as_string()):
-            if may_be_missing:
-                return {}
-            raise ItemCFError(f"There is no table or view {table}. Name one with the columns user_id and item_id.")
-        types = {f"{role}_type": sql.SQL(kind) for role, kind in shape.id_types.items()}
+    source = sql.Identifier(*session.one(SQL["parse_name"], table))
+    types = {f"{role}_type": sql.SQL(kind) for role, kind in shape.id_types.items()}
+    try:
         return dict(session.run_binary(SQL["sent"], table=source, **types).fetchall())
+    except (errors.UndefinedTable, errors.UndefinedColumn):
+        raise ItemCFError(
+            f"There is no table or view {table} with the columns user_id and item_id. Name one, or make such a view."
+        ) from None
+
+
+def _create_lists(session: Session, table: sql.Identifier, shape: Shape) -> None:
+    """With plain types, so that it does not depend on our schema."""
+    types = column_types(LIST_COLUMNS, shape)
+    typed = (sql.SQL("{} {}").format(sql.Identifier(name), sql.SQL(kind)) for name, kind in types.items())
+    try:
+        session.run(SQL["create_lists"], table=table, columns=sql.SQL(", ").join(typed))
+    except errors.InvalidSchemaName:
+        raise ItemCFError(f"There is no schema to make {table.as_string()} in. Name one that exists.") from None
 
 
 def _refuse_what_csv_would_change(session: Session, shape: Shape, relation: Relation) -> None:

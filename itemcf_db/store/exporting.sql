@@ -27,8 +27,8 @@ DELETE FROM {table};
 COPY {table} ({columns}) FROM STDIN;
 
 -- name: barred_tags
--- A lone tag with a comma gets a bar too, or it would be read back as two.
-(array_to_string(tags, '|') || CASE WHEN cardinality(tags) = 1 AND tags[1] ~ '[,;]' THEN '|' ELSE '' END);
+-- A lone tag with a comma or a bracket gets a bar too, or it would be read back as a list.
+(array_to_string(tags, '|') || CASE WHEN cardinality(tags) = 1 AND tags[1] ~ '[],;}}]' THEN '|' ELSE '' END);
 
 -- name: has_any
 SELECT EXISTS (SELECT FROM {schema}.{relation} WHERE {test});

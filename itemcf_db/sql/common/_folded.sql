@@ -8,7 +8,8 @@ DECLARE
     folded text := given;
 BEGIN
     IF octet_length(given) > length(given) AND getdatabaseencoding() = 'UTF8' THEN
-        folded := regexp_replace(normalize(given, NFD), '[\u0300-\u036f]', '', 'g');
+        folded := regexp_replace(normalize(translate(given, unistr('\2019'), ''''), NFKD), '[\u0300-\u036f]', '', 'g');
+        folded := regexp_replace(replace(folded, unistr('\00DF'), 'ss'), '[\u0152\u0153]', 'oe', 'g');
         folded := regexp_replace(folded, '[\u00a0\u2000-\u206f]', ' ', 'g');  -- curly quotes and dashes
         -- Thai, Japanese and Chinese have no spaces, so each sign is a word.
         folded := regexp_replace(folded, '([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff])', ' \1 ', 'g');
@@ -17,6 +18,7 @@ BEGIN
         SELECT translate(folded, string_agg(chr(capital), ''), string_agg(chr(capital + 32), '')) INTO folded
         FROM (SELECT generate_series(913, 937) UNION ALL SELECT generate_series(1040, 1071)) capitals(capital);
     END IF;
-    RETURN regexp_replace(' ' || lower(folded) || ' ', '[[:space:][:punct:]]+', ' ', 'g');
+    folded := replace(lower(folded) || ' ', '''s ', 's ');  -- few type the apostrophe of Schindler's
+    RETURN regexp_replace(' ' || folded, '[[:space:][:punct:]]+', ' ', 'g');
 END
 $$;

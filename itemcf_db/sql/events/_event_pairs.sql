@@ -29,7 +29,7 @@ AS $$
                    {schema}._event_time(e.happened_at, (SELECT {schema}._end_of_time())) AS moment,
                    k.weight > 0 AND e.amount > 0 AND k.uses_up AS is_taking,
                    k.weight > 0 AND NOT k.uses_up AS is_look,
-                   k.weight > 0 AND e.amount < 0 AND k.uses_up OR k.weight < 0 AND k.is_return AS is_return,
+                   k.weight > 0 AND e.amount < 0 AND k.uses_up OR k.weight < 0 AND k.is_return AND e.amount <> 0 AS is_return,
                    k.weight < 0 AND NOT k.is_return AS is_dislike
             FROM {schema}.events e JOIN {schema}._kinds() k ON k.kind = e.kind
             WHERE e.user_id IS NOT NULL

@@ -11,7 +11,7 @@ AS $$
 DECLARE
     batch_size CONSTANT int := 60000;
     changed refcursor;
-    event {schema}.events;
+    event record;
     users {schema}.user_key[];
     items {schema}.item_key[];
     kinds text[];
@@ -26,7 +26,10 @@ BEGIN
     ELSIF TG_OP = 'DELETE' THEN
         OPEN changed NO SCROLL FOR SELECT * FROM old_rows;
     ELSE
-        OPEN changed NO SCROLL FOR (TABLE old_rows EXCEPT ALL TABLE new_rows) UNION ALL (TABLE new_rows EXCEPT ALL TABLE old_rows);
+        OPEN changed NO SCROLL FOR  -- by name, since the user may have added a column that cannot be compared
+        WITH before AS (SELECT user_id, item_id, kind, amount, happened_at, basket_id FROM old_rows),
+             after AS (SELECT user_id, item_id, kind, amount, happened_at, basket_id FROM new_rows)
+        (TABLE before EXCEPT ALL TABLE after) UNION ALL (TABLE after EXCEPT ALL TABLE before);
     END IF;
     LOOP
         users := '{{}}';

@@ -14,7 +14,8 @@ BEGIN
     ELSIF (SELECT s.counts_events FROM {schema}.setup s WHERE s.only_row) IS NOT TRUE THEN
         RETURN NULL;
     ELSIF TG_OP = 'INSERT' THEN
-        INSERT INTO {schema}.events (user_id, item_id, amount, happened_at) TABLE new_rows;
+        INSERT INTO {schema}.events (user_id, item_id, amount, happened_at)
+        SELECT user_id, item_id, rating, rated_at FROM new_rows;
     ELSIF TG_OP = 'DELETE' THEN
         DELETE FROM {schema}.events WHERE ctid = ANY (ARRAY(
             SELECT e.ctid FROM old_rows gone, LATERAL (

@@ -24,11 +24,13 @@ BEGIN
         UNION ALL
         SELECT item_id, NULL, {schema}._preference(model, rating) FROM {schema}._history(rater, basket.item_ids, basket.ratings)
     )
-    SELECT array_agg(item_id), array_agg(model.again_weight * preference ^ (1.0 / orders.count) * weight / orders.total)
+    SELECT array_agg(item_id), array_agg(model.again_weight * preference ^ (1.0 / orders.count) * coalesce(weight, 1) / orders.total)
     INTO again
     FROM orders,
-         (SELECT item_id, max(preference) AS preference, coalesce(sum(weight), 1) AS weight FROM parts GROUP BY item_id) items
-    WHERE preference > 0 AND item_id IN (SELECT unnest(own));
+         (SELECT item_id, max(preference) AS preference, sum(weight) AS weight FROM parts GROUP BY item_id) items
+    WHERE preference > 0 AND item_id IN (SELECT unnest(own))
+      AND (weight IS NOT NULL OR (SELECT {schema}._has_stars())  -- a rating may stand for the taking, but a purchase of 0 not
+           OR (SELECT true FROM {schema}.events e WHERE e.user_id = rater AND e.item_id = items.item_id LIMIT 1) IS NULL);
     RETURN again;
 END
 $$;

@@ -1,5 +1,5 @@
 -- name: stage
-CREATE TEMP TABLE itemcf_incoming (LIKE {schema}.events) ON COMMIT DROP;
+CREATE TEMP TABLE itemcf_incoming ON COMMIT DROP AS TABLE {schema}.events WITH NO DATA;
 
 -- name: insert
 INSERT INTO {schema}.events ({columns}) SELECT {columns} FROM {source} ORDER BY user_id, item_id;

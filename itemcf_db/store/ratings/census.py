@@ -56,6 +56,10 @@ def is_in_use(session: Session) -> bool:
         return bool(session.one(SQL["is_in_use"]))
 
 
+def count_events(session: Session) -> int:
+    return int(session.one(SQL["count_events"]))
+
+
 def has_stars(session: Session) -> bool:
     """Whether the ratings are opinions on a scale, and not counts of events."""
     return bool(session.one(SQL["has_stars"]))

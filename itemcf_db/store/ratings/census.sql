@@ -50,3 +50,6 @@ SELECT EXISTS (SELECT FROM {schema}.ratings) OR EXISTS (SELECT FROM {schema}.mod
 
 -- name: has_stars
 SELECT {schema}._has_stars();
+
+-- name: count_events
+SELECT count(*) FROM {schema}.events;

@@ -1,5 +1,5 @@
 -- name: stage_ratings
-CREATE TEMP TABLE itemcf_incoming (LIKE {schema}.ratings) ON COMMIT DROP;
+CREATE TEMP TABLE itemcf_incoming ON COMMIT DROP AS TABLE {schema}.ratings WITH NO DATA;
 
 -- name: insert_ratings
 INSERT INTO {schema}.ratings (user_id, item_id, rating, rated_at) SELECT user_id, item_id, rating, rated_at FROM {source};

@@ -95,7 +95,7 @@ def _refusal(session: Session, count: int, usable: int, parser: Parser) -> ItemC
     )
     return ItemCFError(
         f"Row {place} of the query, {shown:.200}, has an id that is empty or does not fit (user ids are "
-        f"{parser.shape.user_type}, item ids {parser.shape.item_type}), {value}, "
+        f"{parser.shape.user_type}, item ids {parser.shape.item_type}, and a guest needs a basket), {value}, "
         "or a time that cannot be read (a date such as 01/02/2024 needs --dates). "
         f"There are {count:,} such rows, and nothing was written."
         + (" Filter them out, or pass --skip-bad." if usable else "")

@@ -39,7 +39,8 @@ def compare(session: Session, source: Source) -> tuple[int, int]:
     lost, spoilt = held - usable, unusable - source.followed.unusable
     if lost > held / 2 and spoilt > lost / 2:
         raise ItemCFError(
-            f"Of its {usable + unusable:,} rows, {unusable:,} now have ids, a value or a time that cannot be read."
+            f"Of its {usable + unusable:,} rows, {unusable:,} now have ids, a value or a time that cannot be read. "
+            "If that is as it should be, follow it again."
         )
     return unusable, misfits
 
