@@ -59,9 +59,7 @@ def taken_with(reader: Reader, item_ids: pa.Array, *, has_purchases: bool) -> Ev
 
 
 def _taken_among(session: Session, rows: str, has_purchases: bool) -> sql.Composable:
-    takings = session.compose(SQL["takings"], has_purchases=sql.Literal(has_purchases))
-    returns = session.compose(SQL["returns"])
-    return session.compose(SQL["taken"], rows=session.compose(SQL[rows]), takings=takings, returns=returns)
+    return session.compose(SQL["taken"], rows=session.compose(SQL[rows]), has_purchases=sql.Literal(has_purchases))
 
 
 def _page_ranges(session: Session) -> list[tuple[str, str]]:

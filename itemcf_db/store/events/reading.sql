@@ -1,6 +1,6 @@
 -- name: has_purchases
 SELECT NOT EXISTS (SELECT FROM {schema}.events)
-    OR EXISTS (SELECT FROM {schema}.events WHERE amount > 0 AND kind = ANY (ARRAY(SELECT {schema}._taken_kinds(true))));
+    OR EXISTS (SELECT FROM {schema}.events WHERE amount > 0 AND (kind IN (SELECT {schema}._taken_kinds(true))) IS TRUE);
 
 -- name: pages
 SELECT pg_relation_size($1) / current_setting('block_size')::int;
@@ -23,18 +23,12 @@ UNION ALL
 SELECT * FROM {schema}.events WHERE user_id IS NULL AND basket_id = ANY (ARRAY(TABLE baskets));
 
 -- name: taken
--- What is given back within a basket counts against it.
-SELECT user_id, item_id, kind, CASE WHEN kind = ANY ({returns}) THEN -abs(amount) ELSE amount END AS amount, happened_at,
-       basket_id
+-- What is given back within a basket counts against it. A join hashes the kinds, where ANY would compare each in turn.
+SELECT user_id, item_id, kind, CASE WHEN is_return THEN -abs(amount) ELSE amount END AS amount, happened_at, basket_id
 FROM ({rows}) events
-WHERE kind = ANY ({takings}) AND amount > 0
-   OR basket_id IS NOT NULL AND (amount < 0 AND kind = ANY ({takings}) OR kind = ANY ({returns}));
-
--- name: takings
-ARRAY(SELECT {schema}._taken_kinds({has_purchases}));
-
--- name: returns
-ARRAY(SELECT kind FROM {schema}._kinds() WHERE is_return AND weight < 0);
+     JOIN (SELECT kind, false FROM {schema}._taken_kinds({has_purchases}) kind
+           UNION ALL SELECT kind, true FROM {schema}._kinds() WHERE is_return AND weight < 0) kinds(kind, is_return) USING (kind)
+WHERE amount > 0 AND NOT is_return OR basket_id IS NOT NULL AND (amount < 0 OR is_return);
 
 -- name: packed
 SELECT {packs}
