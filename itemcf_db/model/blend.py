@@ -5,7 +5,7 @@ score = (1 + lift_weight * (lift - 1)) * personal + trend_weight * trend_share
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import NamedTuple, Self
@@ -131,7 +131,7 @@ def best_blend(rehearsal: Rehearsal, model: Rehearsed, executor: Executor) -> Bl
     """First how much time counts, which the catalogue has no say in; then how much content does."""
     shared = executor.share(model)
     kinds = [
-        list(executor.map(Contest.of, ((block, shared) for block in _in_blocks(cases))))
+        list(executor.map(Contest.of, ((cases.take(block), shared) for block in blocks_of(cases))))
         for cases in (rehearsal.comebacks, rehearsal.last_steps)
     ]
 
@@ -179,11 +179,10 @@ def _favour_the_usual(comebacks: _Gains, last_steps: _Gains) -> bool:
     return bool(gain >= 0 if leaves_little_to_gain else gain > CONVINCING * error)
 
 
-def _in_blocks(cases: Cases) -> Iterator[Cases]:
-    """Those that have a target."""
+def blocks_of(cases: Cases) -> list[Array]:
+    """The numbers of the cases that have a target, a few at a time."""
     judged = np.flatnonzero(cases.targets.lengths)
-    for start in range(0, len(judged), BLOCK):
-        yield Cases(*(ratings.of_users(judged[start : start + BLOCK])[0] for ratings in cases))
+    return [judged[start : start + BLOCK] for start in range(0, len(judged), BLOCK)]
 
 
 def _gains(contests: list[Contest], choices: list[Blend], over: Blend, executor: Executor) -> _Gains:

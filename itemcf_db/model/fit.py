@@ -176,7 +176,7 @@ def _rehearse(past: _Past, evidence: _Evidence, task: Task, tools: Tools) -> Ove
         score_budget=task.settings.score_budget,
     )
     best = blend.best_blend(staged, model, tools.executor)
-    again = repeats.best_repeats(staged.reorders, staged.reorderers_purchases, past.reorders, model, best)
+    again = repeats.best_repeats(staged, past.reorders, model, best, tools.executor)
     return replace(task.overall, blend=best, repeats=again)
 
 

@@ -22,6 +22,9 @@ class Cases(NamedTuple):
     histories: Ratings
     targets: Ratings
 
+    def take(self, which: Array) -> "Cases":
+        return Cases(self.histories.of_users(which)[0], self.targets.of_users(which)[0])
+
 
 class Rehearsal(NamedTuple):
     training: Ratings

@@ -5,13 +5,15 @@ again = preference ** (1 / orders) * reorders * (the share of the user's orders 
 
 from dataclasses import replace
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from itemcf_db.arrays import USUAL_REPEATS, Array, Blend, Ratings, Repeats
-from itemcf_db.model.blend import Contest, Rehearsed
-from itemcf_db.model.rehearsal import Cases
+from itemcf_db.model.blend import Contest, Rehearsed, blocks_of
+from itemcf_db.model.executor import Executor
+from itemcf_db.model.rehearsal import Cases, Rehearsal
 from itemcf_db.model.sums import as_matrix, item_counts, item_sums, per_user
 
 SHRINKAGE = 5  # buyers
@@ -19,6 +21,13 @@ MOST_COUNTED = 30  # of one user's orders of one item, so that no one account ma
 WEIGHTS = (0.003, 0.03, 0.1, 0.3, 1, 3, 10)
 HALF_LIVES = (12.0, 4.0, 50.0, 1000.0)  # orders
 FEWEST_CASES = 50
+
+
+class _Trial(NamedTuple):
+    model: Rehearsed
+    rates: Array
+    blend: Blend
+    choices: list[Repeats]
 
 
 def reorders(purchases: Ratings) -> Array:
@@ -62,16 +71,24 @@ def again(purchases: Ratings, likes: Ratings, half_life: float) -> sparse.csr_ar
     return shares * as_matrix(likes, likes.values ** (1 / orders[likes.users]))
 
 
-def best_repeats(cases: Cases, earlier: Ratings, rates: Array, model: Rehearsed, blend: Blend) -> Repeats:
-    """The targets of `cases` include repeats. `earlier` holds the same users' purchases, and `rates` the reorders."""
+def best_repeats(staged: Rehearsal, rates: Array, model: Rehearsed, blend: Blend, executor: Executor) -> Repeats:
+    """`rates` holds each item's reorders."""
+    cases, earlier = staged.reorders, staged.reorderers_purchases
     if len(earlier.lengths) < FEWEST_CASES:
         return USUAL_REPEATS
-    own = [(again(earlier, cases.histories, half_life) * rates).tocsr() for half_life in HALF_LIVES]
-    contest = Contest.of(cases, model, own)
-    parts = dict(zip(HALF_LIVES, contest.own, strict=True))
     # On the scale of the rest, which grows with next_weight.
     choices = [
         Repeats(again_weight=round(weight * (1 + blend.next_weight / 4), 4), again_half_life=half_life)
         for half_life, weight in product(HALF_LIVES, WEIGHTS)
     ]
-    return max(choices, key=lambda one: contest.ndcg(blend, one.again_weight * parts[one.again_half_life]).mean())
+    shared = executor.share(_Trial(model, rates, blend, choices))
+    calls = ((cases.take(block), earlier.of_users(block)[0], shared) for block in blocks_of(cases))
+    return choices[int(np.hstack(list(executor.map(_ndcgs, calls))).mean(axis=1).argmax())]
+
+
+def _ndcgs(cases: Cases, earlier: Ratings, trial: _Trial) -> Array:
+    """Choices x cases."""
+    own = [(again(earlier, cases.histories, half_life) * trial.rates).tocsr() for half_life in HALF_LIVES]
+    contest = Contest.of(cases, trial.model, own)
+    parts = dict(zip(HALF_LIVES, contest.own, strict=True))
+    return np.array([contest.ndcg(trial.blend, one.again_weight * parts[one.again_half_life]) for one in trial.choices])

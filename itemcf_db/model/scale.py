@@ -137,8 +137,9 @@ def is_unrated(values: Array, scale: Scale) -> Array:
 def preferences(values: Array, scale: Scale) -> Array:
     """How much each value counts as a like. The twin of sql/lists/_preference.sql."""
     if scale.feedback == "implicit":
-        roots = np.sqrt(values.clip(0))
-        return np.asarray(2 * roots / (roots + math.sqrt(scale.preference_high)))
+        roots: Array = values.clip(0) ** 0.5
+        roots /= (roots + math.sqrt(scale.preference_high)) / 2
+        return roots
     span = scale.preference_high - scale.preference_low
     if span <= 0:
         return (values >= scale.preference_high).astype(np.float64)

@@ -1,7 +1,6 @@
 """Arranges the events that were read as the model takes them."""
 
 import numpy as np
-import pyarrow as pa
 from scipy import sparse
 
 from itemcf_db.arrays import Array, Orders, Ratings, no_times, offsets
@@ -31,8 +30,7 @@ def as_orders(taken: EventLog, snapshot: Snapshot, *, has_purchases: bool) -> Or
 
 def _baskets(keys: Array, items: Array, amounts: Array, item_count: int) -> Ratings:
     """Each item once, unless all of it was given back."""
-    encoded = pa.array(keys).dictionary_encode()
-    cells = encoded.indices.to_numpy(), items
-    held = sparse.csr_array((amounts, cells), (len(encoded.dictionary), item_count)) > ROUNDING
+    distinct, baskets = np.unique(keys, return_inverse=True)
+    held = sparse.csr_array((amounts, (baskets, items)), (len(distinct), item_count)) > ROUNDING
     ones = np.broadcast_to(1.0, held.nnz)
     return Ratings(held.indptr.astype(np.int64), held.indices.astype(np.int32), ones, no_times(held.nnz), item_count)
