@@ -166,7 +166,7 @@ def test_finding_items(rec):
     rec.load([(user, item) for item in (3, 7) for user in range(item)])
     titles = ["Toy Story 2 (1999)", "Toy Story (1995)", "A Story of Toys", "Matrix, The (1999)", "Amélie", "100% 'odd'"]
     titles += ["", "The Matrix Reloaded", "Мир", "Łódź", "千と千尋の神隠し", "x" * 5000]
-    titles += ["Ann's Straße", "Bob\u2019s Œuvre", "\uff21\uff22\uff23"]
+    titles += ["Ann's Straße", "Bob\u2019s Œuvre", "\uff21\uff22\uff23", "Levi's™, Don't Go"]
     rec.load_items(list(enumerate(titles, 1)))
     rec.build()
     for text, expected in {
@@ -184,6 +184,7 @@ def test_finding_items(rec):
         "ann": [13],
         "bob's oeuvre": [14],
         "abc": [15],
+        "Levi's dont": [16],
         "story": [3, 2, 1],
         "2": [2, 1],
         "7": [7],

@@ -50,9 +50,10 @@ def test_test_rows_that_cannot_be_used_are_refused(rec):
 
 
 def test_the_last_split_holds_out_whole_orders(rec):
-    rec.load(LINES)
+    numbers = LINES.groupby("user_id").time.rank(method="dense").astype(int) + LINES.user_id % 3
+    rec.load(LINES.assign(order_id=numbers))  # one user's last number is another's last but one
     last_orders = LINES[LINES.time == LINES.groupby("user_id").time.transform("max")]
-    assert rec.evaluate(split="last").test_ratings == len(last_orders) > LINES.user_id.nunique()
+    assert rec.evaluate(last=1).test_ratings == len(last_orders) > LINES.user_id.nunique()
 
 
 def test_tune_and_report_judge_repeats_as_evaluate_does(rec, tmp_path):

@@ -23,8 +23,8 @@ class Plan:
     test: Any = None
     split: str = "auto"
     cutoff: datetime | None = None
-    test_share: float = TEST_SHARE
-    last: int = 1
+    test_share: float | None = None
+    last: int | None = None
     folds: int | None = None
     n: int = 10
     relevant: float | None = None
@@ -32,29 +32,38 @@ class Plan:
     repeats: str = "never"
 
     def __post_init__(self) -> None:
-        counts = self.last, self.n, self.folds or 0, self.max_users or 0
+        counts = self.last or 0, self.n, self.folds or 0, self.max_users or 0
         if not all(isinstance(count, Integral) for count in counts):
             raise ItemCFError("n, last, folds and max_users must be whole numbers.")
-        if not isinstance(self.test_share, Real) or not isinstance(self.relevant or 0, Real):
+        if not isinstance(self.share, Real) or not isinstance(self.relevant or 0, Real):
             raise ItemCFError("test_share and relevant must be numbers.")
-        by_time, by_last = self.split == "time" or self.cutoff is not None, self.split == "last" or self.last != 1
+        by_time, by_last = (
+            self.split == "time" or self.cutoff is not None,
+            self.split == "last" or self.last is not None,
+        )
         ways = [self.test is not None, bool(self.folds), by_time, by_last]
         has_no_share = self.test is not None or self.folds or self.cutoff or by_last
         rules = {
             "split must be auto, random, time or last": self.split in ("auto", "random", "time", "last"),
             "repeats must be never, allow or only": self.repeats in ("never", "allow", "only"),
-            "test_share must lie between 0 and 1": 0 < self.test_share < 1,
-            "last and max_users must be 1 or more": self.last >= 1 and (self.max_users is None or self.max_users >= 1),
+            "test_share must lie between 0 and 1": 0 < self.share < 1,
+            "last and max_users must be 1 or more": all(
+                count is None or count >= 1 for count in (self.last, self.max_users)
+            ),
             "folds must be from 2 to 100": self.folds is None or 2 <= self.folds <= 100,
             "n must be from 0 to 10,000": 0 <= self.n <= 10_000,
             "A cutoff splits by time, so leave split out": self.cutoff is None or self.split in ("auto", "time"),
             "Give only one of test, folds, last, and split or cutoff": ways.count(True) < 2
             and not (by_last and self.split == "random"),
-            "test_share is for the random and time splits alone": self.test_share == TEST_SHARE or not has_no_share,
+            "test_share is for the random and time splits alone": self.test_share is None or not has_no_share,
         }
         for rule, holds in rules.items():
             if not holds:
                 raise ItemCFError(f"{rule}.")
+
+    @property
+    def share(self) -> float:
+        return TEST_SHARE if self.test_share is None else self.test_share
 
     @classmethod
     def of(cls, options: dict[str, Any]) -> "Plan":
@@ -67,11 +76,11 @@ class Plan:
         """`auto` becomes `time` where the times can hold out about the share that is wanted, and else `random`."""
         if self.split != "auto" or self.test is not None:
             return self
-        if self.last != 1:
+        if self.last is not None:
             return replace(self, split="last")
         if self.folds or not len(rows):
             return replace(self, split="random")
-        by_time = self.cutoff is not None or _latest_share(rows, self.test_share).mean() >= self.test_share / 2
+        by_time = self.cutoff is not None or _latest_share(rows, self.share).mean() >= self.share / 2
         return replace(self, split="time" if by_time else "random")
 
 
@@ -141,18 +150,19 @@ def _held_out(rows: Rows, plan: Plan, random: np.random.Generator) -> list[Array
         lots = random.permutation(len(pairs))[pair_of]
         if plan.folds:
             return [lots % plan.folds == fold for fold in range(plan.folds)]
-        return [lots < round(plan.test_share * len(pairs))]
+        return [lots < round(plan.share * len(pairs))]
     if not len(rows) or rows.times.min() == rows.times.max():
         raise ItemCFError(f"split={plan.split!r} needs times, and these ratings have none that differ. Use 'random'.")
     if plan.cutoff is not None:
         return [rows.times >= to_time(arguments.moment(plan.cutoff, "cutoff"))]
     if plan.split == "time":
-        return [_latest_share(rows, plan.test_share)]
+        return [_latest_share(rows, plan.share)]
     order = np.lexsort((random.permutation(len(rows)), ~rows.times, rows.users))  # ~ reverses, and cannot overflow
     held = np.empty(len(rows), np.bool_)
-    held[order] = np.arange(len(rows)) - np.searchsorted(rows.users[order], rows.users[order]) < plan.last
+    held[order] = np.arange(len(rows)) - np.searchsorted(rows.users[order], rows.users[order]) < (plan.last or 1)
     if rows.details:  # or the rest of an order would give its last line away
-        held |= np.isin(rows.details.baskets, rows.details.baskets[held]) & (rows.details.baskets != NO_BASKET)
+        orders = rows.details.baskets + rows.users  # each user's may be numbered from 1
+        held |= np.isin(orders, orders[held]) & (rows.details.baskets != NO_BASKET)
     return [held]
 
 

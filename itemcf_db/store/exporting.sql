@@ -27,8 +27,9 @@ DELETE FROM {table};
 COPY {table} ({columns}) FROM STDIN;
 
 -- name: barred_tags
--- A lone tag with a comma or a bracket gets a bar too, or it would be read back as a list.
-(array_to_string(tags, '|') || CASE WHEN cardinality(tags) = 1 AND tags[1] ~ '[],;}}]' THEN '|' ELSE '' END);
+-- A bar at the end keeps a lone tag with a comma, or tags in brackets, from being read back as a list.
+(array_to_string(tags, '|')
+ || CASE WHEN cardinality(tags) = 1 AND tags[1] ~ '[,;]' OR tags[cardinality(tags)] ~ '[]}}]$' THEN '|' ELSE '' END);
 
 -- name: has_any
 SELECT EXISTS (SELECT FROM {schema}.{relation} WHERE {test});

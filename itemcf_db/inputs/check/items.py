@@ -42,9 +42,9 @@ def meanings(part: Part, _: ReadOptions) -> dict[str, Meaning]:
     tags = {
         "_split": rf"""CASE WHEN prefix(cell, '{LIST_SEPARATOR}') THEN string_split(cell, '{LIST_SEPARATOR}')
             WHEN prefix(cell, '[{{') THEN regexp_extract_all(cell, '.name.: .(.*?).[,}}]', 1)
-            WHEN contains(cell, '|') THEN string_split(cell, '|')
             WHEN regexp_full_match(cell, '[\[{{].*[\]}}]')
             THEN regexp_split_to_array(trim(cell[2:-2], '"'''), '["'']?, *["'']?|''\s+''')
+            WHEN contains(cell, '|') THEN string_split(cell, '|')
             ELSE regexp_split_to_array(cell, '{separators}') END""",
         "_tidy": "list_transform(_split, lambda tag: nfc_normalize(trim(replace(tag, chr(0), ''))))",
         "tag_list": "list_filter(_tidy, lambda tag: tag NOT IN ('', '\\N', '(no genres listed)'))",

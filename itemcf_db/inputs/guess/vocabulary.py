@@ -9,7 +9,7 @@ def _ids(nouns: str, *also: str) -> list[str]:
     def spelt(*suffixes: str) -> list[str]:
         return [noun + suffix for suffix in suffixes for noun in nouns.split()]
 
-    return [*spelt("uniqueid", "id", "key", "uuid", "code", "no", "number"), *also, *spelt("", "name")]
+    return [*spelt("id", "key", "uuid", "code", "no", "number"), *also, *spelt("", "name")]
 
 
 # Earlier names win: a file with both `rating` and `quantity` is rated by `rating`.
@@ -19,10 +19,12 @@ USER = _ids(
     "uid",
 )
 USER += ["login", "email", "customeremail", "billingemail", "emailbilling"]
+USER.insert(USER.index("customerid"), "customeruniqueid")  # beside this, the other is new with each order
 ITEM = _ids(
     "item product movie film book artist track song article game stock business video anime recipe course",
-    *("sku", "lineitemsku", "variantsku", "isbn", "isbn13", "asin", "parentasin", "ean", "upc", "iid"),
+    *("sku", "lineitemsku", "variantsku", "isbn", "isbn13", "asin", "ean", "upc", "iid"),
 )
+ITEM += ["parentasin"]
 RATING = [
     *("rating", "ratings", "stars", "star", "starrating", "bookrating", "userrating", "overall", "score"),
     *("reviewscore", "grade", "rate", "vote", "liked", "thumbs"),

@@ -8,7 +8,7 @@ DECLARE
     folded text := given;
 BEGIN
     IF octet_length(given) > length(given) AND getdatabaseencoding() = 'UTF8' THEN
-        folded := regexp_replace(normalize(translate(given, unistr('\2019'), ''''), NFKD), '[\u0300-\u036f]', '', 'g');
+        folded := regexp_replace(normalize(translate(given, unistr('\2019\2122'), ''' '), NFKD), '[\u0300-\u036f]', '', 'g');
         folded := regexp_replace(replace(folded, unistr('\00DF'), 'ss'), '[\u0152\u0153]', 'oe', 'g');
         folded := regexp_replace(folded, '[\u00a0\u2000-\u206f]', ' ', 'g');  -- curly quotes and dashes
         -- Thai, Japanese and Chinese have no spaces, so each sign is a word.
@@ -18,7 +18,7 @@ BEGIN
         SELECT translate(folded, string_agg(chr(capital), ''), string_agg(chr(capital + 32), '')) INTO folded
         FROM (SELECT generate_series(913, 937) UNION ALL SELECT generate_series(1040, 1071)) capitals(capital);
     END IF;
-    folded := replace(lower(folded) || ' ', '''s ', 's ');  -- few type the apostrophe of Schindler's
-    RETURN regexp_replace(' ' || folded, '[[:space:][:punct:]]+', ' ', 'g');
+    folded := regexp_replace(lower(folded), '''(?=[st]\M)', '', 'g');  -- few type the apostrophe of Schindler's or don't
+    RETURN regexp_replace(' ' || folded || ' ', '[[:space:][:punct:]]+', ' ', 'g');
 END
 $$;
