@@ -178,3 +178,8 @@ def test_a_comparison_names_every_setting_that_differs_and_needs_users(rec):
     assert {row.verdict for row in result.rows} <= {None, "same", "unclear"}
     with pytest.raises(ItemCFError, match="name of a baseline"):
         rec.compare({"now": {}, "most_popular": {}})
+
+
+def test_test_rows_that_are_all_seen_but_not_rated_have_no_error(rec):
+    rec.load(taste_ratings())
+    assert rec.evaluate([(1, 3, -1)], unrated=-1).rmse is None

@@ -51,7 +51,8 @@ class Trial:
             return build(self.database, settings, RunOptions())
 
     def has_ratings(self, built: Build) -> bool:
-        return built.settings["feedback"] == "explicit" and bool(np.isfinite(self.split.test.values).all())
+        values = self._rated(self.split.test).values
+        return built.settings["feedback"] == "explicit" and len(values) > 0 and bool(np.isfinite(values).all())
 
     def ratings(self) -> dict[str, Tally]:
         test = self._rated(self.split.test)

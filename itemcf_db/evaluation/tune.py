@@ -85,7 +85,10 @@ class Scorer:
             relevant = trial.relevant(built)
             return trial.list_tallies(relevant, trial.lists(relevant))[metric]
         if not trial.has_ratings(built):
-            raise ItemCFError(f"Implicit feedback has no {metric}. Choose one of: {', '.join(LIST_METRICS)}.")
+            raise ItemCFError(
+                f"With no test ratings to predict, as with implicit feedback, there is no {metric}. "
+                f"Choose one of: {', '.join(LIST_METRICS)}."
+            )
         return trial.ratings()[metric]
 
     def baselines(self) -> dict[str, float]:
