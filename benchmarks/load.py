@@ -69,36 +69,37 @@ def _against_others(path: Path, folder: Path, rounds: int) -> Iterator[tuple[Any
 
 
 def _forms(frame: Any, folder: Path) -> Iterator[tuple[str, float]]:
-    def first_load(source: Any = None, query: str | None = None) -> float:
-        times = []
-        for _ in range(3):
-            with fresh("load") as recommender:
-                times.append(seconds(lambda: recommender.load(source, query=query)))
-        return median(times)
+    def first_load(source: dict[str, Any]) -> float:
+        with fresh("load") as recommender:
+            return seconds(lambda: recommender.load(**source))
 
     dated = frame.assign(rated_at=frame.rated_at.astype("datetime64[s]"))
     short, prefixed = (
         frame.assign(user_id=user + frame.user_id.astype(str), item_id=item + frame.item_id.astype(str))
         for user, item in (("u", "i"), ("user-", "item-"))
     )
-    path = folder / "ratings"
+    sources: dict[str, dict[str, Any]] = {}
     for name, save in {
-        "CSV": lambda: frame.to_csv(path, index=False),
-        "CSV, every value quoted": lambda: frame.to_csv(path, index=False, quoting=csv.QUOTE_ALL),
-        "CSV, text ids such as `u17`": lambda: short.to_csv(path, index=False),
-        "CSV, text ids such as `user-17`": lambda: prefixed.to_csv(path, index=False),
-        "CSV, ISO times": lambda: dated.to_csv(path, index=False),
-        "CSV, month-first times": lambda: dated.to_csv(path, index=False, date_format="%m/%d/%Y %H:%M"),
-        "Parquet": lambda: frame.to_parquet(path),
-        "JSON Lines": lambda: frame.to_json(path, orient="records", lines=True),
+        "CSV": lambda path: frame.to_csv(path, index=False),
+        "CSV, every value quoted": lambda path: frame.to_csv(path, index=False, quoting=csv.QUOTE_ALL),
+        "CSV, text ids such as `u17`": lambda path: short.to_csv(path, index=False),
+        "CSV, text ids such as `user-17`": lambda path: prefixed.to_csv(path, index=False),
+        "CSV, ISO times": lambda path: dated.to_csv(path, index=False),
+        "CSV, month-first times": lambda path: dated.to_csv(path, index=False, date_format="%m/%d/%Y %H:%M"),
+        "Parquet": lambda path: frame.to_parquet(path),
+        "JSON Lines": lambda path: frame.to_json(path, orient="records", lines=True),
     }.items():
-        save()
-        yield name, first_load(path)
-    yield "pandas", first_load(frame)
-    yield "tuples", first_load(list(frame.itertuples(index=False, name=None)))
+        path = folder / f"form {len(sources)}"
+        save(path)
+        sources[name] = {"source": path}
+    sources |= {"pandas": {"source": frame}, "tuples": {"source": list(frame.itertuples(index=False, name=None))}}
     with fresh("source") as source:
         source.load(frame)
-        yield "`--query`", first_load(query=f"SELECT * FROM {source.schema}.ratings")
+        sources["`--query`"] = {"query": f"SELECT * FROM {source.schema}.ratings"}
+        _checkpoint()
+        # Each round takes every form in turn, so that a slow minute does not fall on one of them.
+        rounds = [[first_load(one) for one in sources.values()] for _ in range(3)]
+    yield from zip(sources, map(median, zip(*rounds, strict=True)), strict=True)
 
 
 def _plain_copy(path: Path) -> float:

@@ -1,6 +1,6 @@
 """A test set of the caller's own, as rows that are numbered like the stored ones."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,11 +14,6 @@ from itemcf_db.inputs.reading import read_as_it_is
 from itemcf_db.store.connection import binary
 from itemcf_db.store.events.reading import NO_BASKET
 from itemcf_db.store.schema.shape import Shape
-
-
-class _Read(NamedTuple):
-    table: pa.Table
-    has_values: bool
 
 
 def read_given(test: Any, stored: Stored, shape: Shape) -> Rows:
@@ -37,15 +32,15 @@ def read_given(test: Any, stored: Stored, shape: Shape) -> Rows:
     )
 
 
-def _read(test: Any, shape: Shape) -> _Read:
-    """Guests are left out, since they have no lists."""
+def _read(test: Any, shape: Shape) -> tuple[pa.Table, bool]:
+    """The rows but for guests', who have no lists; and whether they came with ratings or amounts."""
     wanted = Wanted.ratings() if shape.counts_events else Wanted.ratings(time=False, basket=False)
     with read_as_it_is(test, wanted, shape.id_types, shape.scale) as checked:
         if not checked.rows:
             raise ItemCFError(f"{checked.staged.parts[0].table.label} has a header but no rows.")
         are_events = shape.counts_events and "rating" not in checked.columns
         table = pa.Table.from_batches(checked.events() if are_events else checked.ratings())
-    return _Read(table.filter(table["user_id"].is_valid()), bool(checked.columns.keys() & {"rating", "amount"}))
+    return table.filter(table["user_id"].is_valid()), bool(checked.columns.keys() & {"rating", "amount"})
 
 
 def _numbered(ids: pa.Array, known: pa.Array) -> Array:

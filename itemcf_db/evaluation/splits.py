@@ -37,24 +37,21 @@ class Plan:
             raise ItemCFError("n, last, folds and max_users must be whole numbers.")
         if not isinstance(self.share, Real) or not isinstance(self.relevant or 0, Real):
             raise ItemCFError("test_share and relevant must be numbers.")
-        by_time, by_last = (
-            self.split == "time" or self.cutoff is not None,
-            self.split == "last" or self.last is not None,
-        )
-        ways = [self.test is not None, bool(self.folds), by_time, by_last]
+        by_time = self.split == "time" or self.cutoff is not None
+        by_last = self.split == "last" or self.last is not None
+        at_random = bool(self.folds) or (self.split == "random" and self.test is None)
+        ways = [self.test is not None, at_random, by_time, by_last]
         has_no_share = self.test is not None or self.folds or self.cutoff or by_last
+        limits = [limit for limit in (self.last, self.max_users) if limit is not None]
         rules = {
             "split must be auto, random, time or last": self.split in ("auto", "random", "time", "last"),
             "repeats must be never, allow or only": self.repeats in ("never", "allow", "only"),
             "test_share must lie between 0 and 1": 0 < self.share < 1,
-            "last and max_users must be 1 or more": all(
-                count is None or count >= 1 for count in (self.last, self.max_users)
-            ),
+            "last and max_users must be 1 or more": all(limit >= 1 for limit in limits),
             "folds must be from 2 to 100": self.folds is None or 2 <= self.folds <= 100,
             "n must be from 0 to 10,000": 0 <= self.n <= 10_000,
             "A cutoff splits by time, so leave split out": self.cutoff is None or self.split in ("auto", "time"),
-            "Give only one of test, folds, last, and split or cutoff": ways.count(True) < 2
-            and not (by_last and self.split == "random"),
+            "Give only one of test, folds, last, and split or cutoff": ways.count(True) < 2,
             "test_share is for the random and time splits alone": self.test_share is None or not has_no_share,
         }
         for rule, holds in rules.items():
