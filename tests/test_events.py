@@ -83,6 +83,12 @@ def test_columns_of_the_users_own_are_no_obstacle(shop, sql):
     assert (rating(sql, 900, 1), rating(sql, 900, 2), shop.refresh().changes > 0) == (2, 1, True)
 
 
+def test_stars_load_beside_a_column_of_the_users_own(live, sql):
+    sql("ALTER TABLE ratings ADD id bigint GENERATED ALWAYS AS IDENTITY")
+    live.load([(900, 1, 4)])
+    assert rating(sql, 900, 1) == 4
+
+
 def test_a_part_return_or_a_later_purchase_is_still_a_like(shop, sql):
     for user, events in ((900, [("purchase", 6), ("return", 1)]), (901, [("dislike", 1), ("purchase", 1)])):
         for kind, amount in events:

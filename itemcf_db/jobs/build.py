@@ -151,10 +151,8 @@ def _refuse_if_empty(run: Run, model: Model, pending: changes.Pending, *, has_ne
     if not served or is_owed_to_the_forgotten or is_natural:
         return
     if len(model.users.ratings):
-        cause, way_out = (
-            "no two items have enough raters in common",
-            ("Load more ratings, lower min_support if it is above 1, or start again with `itemcf drop`."),
-        )
+        cause = "no two items have enough raters in common"
+        way_out = "Load more ratings, lower min_support if it is above 1, or start again with `itemcf drop`."
     else:
         cause, way_out = "there are no ratings", "Load ratings, or remove the recommender with `itemcf drop`."
     raise ItemCFError(

@@ -42,15 +42,11 @@ def follow(database: Database, loader: Loader, table: str | None, query: str | N
     with suppress(TableBusy):  # the worker makes them later, and `status` says that they are missing
         schema.changing.patiently(lambda _: syncing.set_triggers(database))
     result = Load(usable, _first_copy(database, RATINGS), unusable, _names(new), dict(shape.id_types))
+    notices = unused_column_notices(described.names, roles, described.sample) + _notices(source) + replacing
     if "rating" not in roles:
-        result, replacing = events.added_to(result, database, has_stars), replacing + _beyond(database, usable)
-    return replace(
-        result,
-        notices=result.notices
-        + unused_column_notices(described.names, roles, described.sample)
-        + _notices(source)
-        + replacing,
-    )
+        result = events.added_to(result, database, has_stars)
+        notices += _beyond(database, usable)
+    return replace(result, notices=result.notices + notices)
 
 
 def follow_items(database: Database, loader: Loader, table: str | None, query: str | None, **chosen: Choice) -> Load:
