@@ -138,6 +138,13 @@ def test_campaigns_that_overlap_take_turns_and_send_nothing_twice(live, url, sql
     assert sql("SELECT count(DISTINCT (user_id, item_id)) FROM public.turns") == [(12,)]
 
 
+def test_a_campaign_holds_no_lock_on_a_table_of_sent_pairs(live, url, sql):
+    sql("CREATE TABLE mailed AS SELECT 1 user_id, 2 item_id; SET lock_timeout = '1s'")
+    with Recommender(url, live.schema, progress=lambda *_: sql("TRUNCATE mailed")) as own:
+        assert own.recommend_all(1, table=f"{live.schema}.next", sent_table=f"{live.schema}.mailed", user_ids=[1]) == 1
+    assert sql("TABLE mailed") == []
+
+
 def test_every_source_of_sent_pairs_counts(live, url, sql):
     best = ids(live.recommend(1, 5))
     for name, item in zip(("a", "b"), best, strict=False):

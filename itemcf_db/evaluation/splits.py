@@ -12,7 +12,7 @@ from itemcf_db import arguments
 from itemcf_db.arrays import NO_TIME, Array, to_time
 from itemcf_db.errors import ItemCFError
 from itemcf_db.evaluation.rows import Rows
-from itemcf_db.store.events.reading import GUEST, NO_BASKET
+from itemcf_db.store.events.reading import GUEST, NO_BASKET, basket_keys
 
 TEST_SHARE = 0.2
 MOST_INTERLEAVED = 0.1  # of the test rows, for a test that still asks about the future
@@ -118,8 +118,9 @@ def _against_given(rows: Rows, given: Rows, plan: Plan) -> Split:
     pairs, pair_of = np.unique(given.pairs, return_inverse=True)
     first_times = np.full(len(pairs), np.iinfo(np.int64).max)
     np.minimum.at(first_times, pair_of, given.times)
-    of_tested_pairs = np.flatnonzero(np.isin(rows.pairs, pairs))
-    times, tested_from = rows.times[of_tested_pairs], first_times[np.searchsorted(pairs, rows.pairs[of_tested_pairs])]
+    of_tested_pairs = np.isin(rows.pairs, pairs)
+    stored = rows.take(of_tested_pairs)
+    times, tested_from = stored.times, first_times[np.searchsorted(pairs, stored.pairs)]
     if rows.details and plan.repeats != "never" and (np.minimum(times, tested_from) == NO_TIME).any():
         raise ItemCFError(
             f"With repeats={plan.repeats!r}, the stored events and the test rows need times, to tell an earlier "
@@ -158,7 +159,7 @@ def _held_out(rows: Rows, plan: Plan, random: np.random.Generator) -> list[Array
     held = np.empty(len(rows), np.bool_)
     held[order] = np.arange(len(rows)) - np.searchsorted(rows.users[order], rows.users[order]) < (plan.last or 1)
     if rows.details:  # or the rest of an order would give its last line away
-        orders = rows.details.baskets + rows.users  # each user's may be numbered from 1
+        orders = basket_keys(rows.details.baskets, rows.users)
         held |= np.isin(orders, orders[held]) & (rows.details.baskets != NO_BASKET)
     return [held]
 

@@ -77,8 +77,9 @@ def run_stages(histories: Ratings, task: Task, tools: Tools) -> Fitted:
     with tools.watch.stage("weights"):
         weights = _weights(paired, layout, neighbors.overlapping, task, tools.executor)
     with tools.watch.stage("successors"):
-        is_like = preferences(paired.values, task.overall.scale) > 0
-        successors = find_successors(paired, is_like, layout, items, fitted=task.fitted, executor=tools.executor)
+        successors = find_successors(
+            paired, task.overall.scale, layout, items, fitted=task.fitted, executor=tools.executor
+        )
     with tools.watch.stage("baskets"):
         companions = find_companions(task.orders.baskets, items, fitted=task.fitted, executor=tools.executor)
     items = items.updated(

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from itemcf_db.arrays import NO_TIME, Array, ItemStats, Pairs, Ratings
+from itemcf_db.arrays import NO_TIME, Array, ItemStats, Pairs, Ratings, Scale
 from itemcf_db.model import succession
 from itemcf_db.model.executor import Executor
 from itemcf_db.model.kernels.heaps import Shortlists
 from itemcf_db.model.kernels.layout import Layout
 from itemcf_db.model.kernels.offering import Lists
 from itemcf_db.model.kernels.successors import STEP, Timeline, group_by_row, in_order, successors_block
+from itemcf_db.model.scale import preferences
 
 COUNTING_COST = 4 * succession.WINDOW  # of one step, in the units of Executor.blocks
 SORTING_COST = 30
@@ -24,7 +25,7 @@ class Successors(NamedTuple):
 
 
 def find_successors(
-    ratings: Ratings, is_like: Array, layout: Layout, items: ItemStats, *, fitted: Array, executor: Executor
+    ratings: Ratings, scale: Scale, layout: Layout, items: ItemStats, *, fitted: Array, executor: Executor
 ) -> Successors:
     """Only likes are steps. Rows are numbered as in the layout, where the fitted items come last."""
     size, labels = len(fitted), layout.matrix.labels
@@ -32,7 +33,7 @@ def find_successors(
     if not fitted.any() or ratings.is_timeless:
         return Successors(Pairs.none(weights=np.float32), floors)
 
-    steps = _steps(ratings, is_like, layout.row_of, executor)
+    steps = _steps(ratings, scale, layout.row_of, executor)
     row_starts, steps_by_row = group_by_row(steps, size)
     row_counts = np.diff(row_starts)
     sizes = succession.sizes(items.ratings[labels])
@@ -50,16 +51,16 @@ def find_successors(
     return Successors(Pairs(best.items, best.neighbors, {"weights": best.scores}), lists.floors)
 
 
-def _steps(ratings: Ratings, is_like: Array, row_of: Array, executor: Executor) -> Array:
+def _steps(ratings: Ratings, scale: Scale, row_of: Array, executor: Executor) -> Array:
     """Blocks of users are sorted side by side, and their places then set end to end."""
     starts, blocks = ratings.starts, executor.blocks(SORTING_COST * ratings.lengths)
 
     def arguments(low: int, high: int) -> tuple[Array, Array, Array]:
         span = slice(starts[low], starts[high])
-        times = np.where(is_like[span], ratings.times[span], NO_TIME)
+        times = np.where(preferences(ratings.values[span], scale) > 0, ratings.times[span], NO_TIME)
         return starts[low : high + 1] - starts[low], row_of[ratings.items[span]], times
 
-    steps, count = np.empty(np.count_nonzero(is_like), STEP), 0
+    steps, count = np.empty(len(ratings.items), STEP), 0
     for (low, _), part in zip(blocks, executor.map(in_order, starmap(arguments, blocks)), strict=True):
         part["place"] += np.uint32(starts[low] + succession.WINDOW * low)
         steps[count : count + len(part)] = part

@@ -106,7 +106,8 @@ def read_sent(session: Session, shape: Shape, table: str) -> dict[Id, list[Id]]:
     source = sql.Identifier(*session.one(SQL["parse_name"], table))
     types = {f"{role}_type": sql.SQL(kind) for role, kind in shape.id_types.items()}
     try:
-        return dict(session.run_binary(SQL["sent"], table=source, **types).fetchall())
+        with session.glance():
+            return dict(session.run_binary(SQL["sent"], table=source, **types).fetchall())
     except (errors.UndefinedTable, errors.UndefinedColumn):
         raise ItemCFError(
             f"There is no table or view {table} with the columns user_id and item_id. Name one, or make such a view."

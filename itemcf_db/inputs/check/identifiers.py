@@ -25,7 +25,7 @@ LOOKS = {
     "error": "#(N/A|REF!|VALUE!|NAME[?]|DIV/0!|NUM!|NULL!)",
     "unclosed": '"[^"]*',
 }
-NO_ID = "If another column has an id on every row, name it with --{}."
+NO_ID_ADVICE = "If another column has an id on every row, name it with --{}."
 # What is wrong with a row whose id has this look, and advice.
 FAULTS = {
     "long": (f"has an id longer than the limit of {MAX_ID_BYTES:,} bytes", ""),
@@ -75,7 +75,7 @@ def problems(role: str, excuse: str = "false") -> list[Problem]:
         Problem(
             f"({_is_blank(role)} OR {role}_look = 'missing') AND NOT {excuse}",
             f"has no {role} id",
-            advice=NO_ID.format(role),
+            advice=NO_ID_ADVICE.format(role),
         ),
         *(
             Problem(f"{role}_look = '{look}'", wrong.format(role), shown(role), advice)

@@ -55,7 +55,7 @@ def lay_out(ratings: Ratings, counts: Array, last: Array) -> Layout:
     labels = np.lexsort((-counts, last)).astype(np.int32)
     row_of = np.argsort(labels).astype(np.int32)
     row_starts = offsets(counts[labels])
-    # NumPy asks for huge pages and Numba does not, which halves the time of a sort that writes all over.
+    # NumPy asks for huge pages and Numba does not, and this sort writes all over.
     own, first, sources = (np.empty(len(ratings.items), np.uint32) for _ in range(3))
     rows = np.empty(len(ratings.items), np.uint16 if len(labels) <= 2**16 else np.uint32)
     matrix = Matrix(labels, np.zeros(len(labels), np.int64), row_starts, own, first, rows)

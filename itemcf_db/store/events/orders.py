@@ -5,7 +5,7 @@ from scipy import sparse
 
 from itemcf_db.arrays import Array, Orders, Ratings, no_times, offsets
 from itemcf_db.store.connection import binary
-from itemcf_db.store.events.reading import NO_BASKET, EventLog
+from itemcf_db.store.events.reading import NO_BASKET, EventLog, basket_keys
 from itemcf_db.store.ratings.reading import Snapshot
 
 ROUNDING = 1e-9  # as when 0.1 and 0.2 are bought, and 0.3 given back
@@ -23,8 +23,8 @@ def as_orders(taken: EventLog, snapshot: Snapshot, *, has_purchases: bool) -> Or
     purchases = Ratings(starts, items[known], np.broadcast_to(1.0, len(known)), taken.times[known], item_count)
 
     in_basket = (items >= 0) & (taken.baskets != NO_BASKET)
-    # Where each user's orders are numbered from 1, two users' first orders are not one basket.
-    baskets = _baskets((taken.baskets + taken.users)[in_basket], items[in_basket], taken.amounts[in_basket], item_count)
+    keys = basket_keys(taken.baskets, taken.users)
+    baskets = _baskets(keys[in_basket], items[in_basket], taken.amounts[in_basket], item_count)
     return Orders(purchases=purchases, baskets=baskets, has_purchases=has_purchases)
 
 

@@ -37,6 +37,11 @@ class EventLog:
     """These last two are empty unless all events were read."""
 
 
+def basket_keys(baskets: Array, users: Array) -> Array:
+    """Where each user's orders are numbered from 1, two users' first orders are not one basket."""
+    return np.asarray(baskets + users)
+
+
 def has_purchases(session: Session) -> bool:
     """True too while there are no events at all."""
     with session.glance():
