@@ -5,6 +5,7 @@ import shlex
 import subprocess
 import sys
 from dataclasses import asdict
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -214,3 +215,30 @@ def test_a_write_takes_a_whole_title_and_results_are_said_in_words(itemcf, live,
         assert "find-items" in itemcf(f"rate 900 {title} 5", status=1)
     assert "With neighbors=1, lists are the same, and predictions are" in itemcf("compare neighbors=1")
     assert f"{live.evaluate().hit_rate:.0%} had some of it" in itemcf("evaluate")
+
+
+def test_sql_gives_values_as_they_are(itemcf):
+    query = """sql "SELECT 9007199254740993::numeric a, 1.50 b, 2e-5::float8 c, 'NaN'::float8 d, 'x'::bytea e" """
+    assert itemcf(query + "--json") == [{"a": 9007199254740993, "b": 1.5, "c": 2e-5, "d": "NaN", "e": "\\x78"}]
+    assert itemcf(query).split()[-5:] == ["9007199254740993", "1.50", "2.0e-05", "nan", "\\x78"]
+    assert "NOTICE: hello" in itemcf("""sql "DO 'BEGIN RAISE NOTICE ''hello''; END'" """)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "way_out"),
+    [
+        (["BEGIN; CREATE TABLE lost ()"], "End it with COMMIT"),
+        (["COPY (SELECT 1) TO STDOUT"], "needs psql"),
+        (["SELECT 1 a, 2 a", "--json"], "Rename one"),
+    ],
+)
+def test_sql_loses_nothing_in_silence(itemcf, arguments, way_out):
+    result = subprocess.run([*ITEMCF, "sql", *arguments], capture_output=True, text=True)
+    assert result.returncode and way_out in result.stderr and "Traceback" not in result.stderr
+
+
+@pytest.mark.parametrize("arguments", ["export ratings", "trending --csv"])
+def test_a_full_disk_is_one_message(itemcf, live, arguments):
+    with Path("/dev/full").open("w") as full:
+        result = subprocess.run([*ITEMCF, *arguments.split()], stdout=full, stderr=subprocess.PIPE, text=True)
+    assert result.returncode and "No space left" in result.stderr and "Traceback" not in result.stderr

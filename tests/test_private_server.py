@@ -15,7 +15,7 @@ from itemcf_db.server.private import PrivateServer
 
 @pytest.fixture
 def private(tmp_path, monkeypatch):
-    monkeypatch.setenv("ITEMCF_HOME", str(tmp_path / "it's a long path" / ("é" * 60)))
+    monkeypatch.setenv("ITEMCF_HOME", str(tmp_path / "it's a $long \"path" / ("é" * 60)))
     yield PrivateServer()
     PrivateServer().stop()
 
@@ -49,7 +49,7 @@ def test_data_outlasts_stops_crashes_and_bad_pid_files(private):
 def test_data_of_another_major_version_is_a_clear_error(private):
     private.data.mkdir(parents=True)
     (private.data / "PG_VERSION").write_text("99\n")
-    with pytest.raises(ItemCFError, match="PostgreSQL 99, whose programs are not on this machine"):
+    with pytest.raises(ItemCFError, match="PostgreSQL 99, whose programs were not found"):
         Recommender().status()
 
 
@@ -71,6 +71,35 @@ def test_upgrade_to_a_newer_major_version(private, monkeypatch):
     ]
     assert rec.recommend("u3") == before
     private.stop()
+
+
+def test_a_failed_upgrade_says_so_and_leaves_the_old_data_in_use(private, monkeypatch):
+    newer = os.environ.get("ITEMCF_TEST_NEWER_POSTGRES") or pytest.skip("ITEMCF_TEST_NEWER_POSTGRES is not set")
+    with private.connect() as connection:
+        connection.execute("""
+            CREATE FUNCTION is_fine() RETURNS boolean LANGUAGE sql RETURN true;
+            CREATE TABLE a (n int CHECK (is_fine())); INSERT INTO a VALUES (1);
+            CREATE OR REPLACE FUNCTION is_fine() RETURNS boolean LANGUAGE sql RETURN false;
+            CREATE TABLE b AS SELECT generate_series(1, 100000)""")
+    monkeypatch.setenv("PATH", f"{newer}:{os.environ['PATH']}")
+    with pytest.raises(ItemCFError, match="old data is unchanged"):
+        private.upgrade()
+    assert [folder.name for folder in private.home.glob("data*")] == ["data"]
+    with psycopg.connect(private.url) as connection:
+        assert connection.execute("TABLE a").fetchall() == [(1,)]
+
+
+def test_folders_of_the_users_own_are_left_alone(private):
+    own = [private.home / name / "mine.csv" for name in ("data", "data-new")]
+    for file in own:
+        file.parent.mkdir(parents=True)
+        file.touch()
+    for job in (private.connect, private.upgrade):
+        with pytest.raises(ItemCFError, match="no PostgreSQL's folder"):
+            job()
+    shutil.rmtree(private.data)
+    private.connect().close()
+    assert own[1].exists()
 
 
 def test_the_users_own_tables_land_in_public(private):

@@ -35,7 +35,7 @@ def test_a_streaming_standby_serves(rec, url, server):
             latest = rec.build(preset="classic").build_id
             eventually(lambda: replica.status().build.build_id == latest)
             assert answers(replica) == answers(rec)
-            for job in (replica.build, replica.evaluate, lambda: replica.rate(1, 1, 1)):
+            for job in (replica.build, replica.evaluate, replica.sync, replica.worker, lambda: replica.rate(1, 1, 1)):
                 with pytest.raises(ItemCFError, match="primary"):
                     job()
         finally:

@@ -64,6 +64,20 @@ def test_everything_else_is_refused(team):
             refused()
 
 
+def test_a_restore_without_privileges_lets_no_reader_delete(team, rec, sql):
+    reader = team.roles["reader"][0]
+    sql(f"GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA {rec.schema} TO PUBLIC")  # as after pg_restore -x
+    with pytest.raises(ItemCFError, match="permission denied"):
+        team.reader.forget_user(1)
+    with pytest.raises(psycopg.errors.InsufficientPrivilege):
+        sql(f'SET ROLE "{reader}"; SELECT _forget_user(1)')
+    team.owner.grant(reader, read=True)
+    opened = """SELECT proname FROM pg_proc WHERE pronamespace = current_schema::regnamespace AND prosecdef
+                AND has_function_privilege(%s, oid, 'EXECUTE')"""
+    assert sql(opened, reader) == []
+    assert team.writer.forget_user(1) == 12
+
+
 def test_an_owner_follows_another_roles_table(team, rec, sql):
     (owner, _), (app, app_url) = team.roles["owner"], team.roles["stranger"]
     orders = f"public.{rec.schema}_orders"

@@ -32,10 +32,13 @@ class LazyGroup(click.Group):
             return None
         return getattr(importlib.import_module(f"itemcf_db.cli.{COMMANDS[cmd_name]}"), cmd_name.replace("-", "_"))
 
-    def invoke(self, ctx: click.Context) -> Any:
+    def invoke(self, ctx: click.Context) -> None:
         try:
-            return super().invoke(ctx)
-        except ItemCFError as error:
+            super().invoke(ctx)
+            sys.stdout.flush()
+        except BrokenPipeError:
+            raise  # click ends quietly
+        except (ItemCFError, OSError) as error:
             raise click.ClickException("\n".join(map(for_terminal, str(error).split("\n")))) from None
 
 

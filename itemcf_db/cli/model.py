@@ -222,7 +222,7 @@ def tune(recommender: Recommender, out: Output, grid: tuple[str, ...], **flags: 
     result = recommender.tune(grid=lists or None, **_typed(flags))
     out.record(
         result,
-        f"Trials: {len(result.trials)}{', then interrupted' if result.interrupted else ''}.",
+        f"Trials: {len(result.trials)}{', then interrupted, so nothing was built' if result.interrupted else ''}.",
         f"On unseen ratings, {result.metric} is {result.score:.4f} with the winner and {result.default_score:.4f} "
         f"with the starting settings ({result.split} split).",
         "Baselines: " + ", ".join(f"{who} {score:.4f}" for who, score in result.baselines.items()) + ".",

@@ -2,11 +2,13 @@
 
 import csv
 import json
+import math
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, is_dataclass
 from datetime import datetime
+from decimal import Decimal
 from typing import Any
 
 import click
@@ -84,6 +86,8 @@ class Output:
     def grid(self, names: list[str], rows: Sequence[Sequence[Any]], title: str | None = None) -> None:
         self.bar.close()
         if self.format == "json":
+            if repeated := [name for name in names if names.count(name) > 1]:
+                raise click.UsageError(f"JSON cannot hold two columns named {repeated[0]!r}. Rename one with AS.")
             _print_json([dict(zip(names, row, strict=True)) for row in rows])
         elif self.format == "csv":
             csv.writer(sys.stdout, lineterminator="\n").writerows(map(_csv_cell, row) for row in (names, *rows))
@@ -96,11 +100,23 @@ def _plain(record: Any) -> Mapping[str, Any]:
 
 
 def _print_json(value: Any) -> None:
-    print(json.dumps(value, indent=2, default=lambda v: v.isoformat() if isinstance(v, datetime) else str(v)))
+    print(json.dumps(_for_json(value), indent=2, default=str))
+
+
+def _for_json(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {name: _for_json(member) for name, member in value.items()}
+    if isinstance(value, list | tuple):
+        return [_for_json(member) for member in value]
+    if isinstance(value, float | Decimal) and not math.isfinite(value):
+        return str(Decimal(value))  # as PostgreSQL's to_json has it
+    if isinstance(value, Decimal):
+        return int(value) if value == int(value) else float(value)
+    return value.isoformat() if isinstance(value, datetime) else value
 
 
 def _csv_cell(value: Any) -> Any:
-    value = for_spreadsheet(json.dumps(value, default=str) if isinstance(value, dict | list) else value)
+    value = for_spreadsheet(json.dumps(_for_json(value), default=str) if isinstance(value, dict | list) else value)
     return for_terminal(value) if isinstance(value, str) and sys.stdout.isatty() else value
 
 
@@ -112,13 +128,15 @@ def _print_table(names: list[str], rows: Sequence[Sequence[Any]], title: str | N
 
     def cell(value: Any) -> Text:
         if isinstance(value, float):
-            return Text(f"{value:.4f}")
+            return Text(f"{value:.1e}" if 0 < abs(value) < 0.00005 else f"{value:.4f}")
+        if isinstance(value, Decimal):
+            return Text(f"{value:f}")
         return Text("" if value is None else for_terminal(str(value)))
 
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     shown = [at for at, name in enumerate(names) if name != "title" or any(row[at] for row in rows)]
     for at in shown:
-        numeric = any(isinstance(row[at], int | float) for row in rows)
+        numeric = any(isinstance(row[at], int | float | Decimal) for row in rows)
         table.add_column(cell(names[at]), justify="right" if numeric else "left", overflow="fold")
     for row in rows:
         table.add_row(*(cell(row[at]) for at in shown))

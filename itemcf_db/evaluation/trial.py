@@ -77,7 +77,8 @@ class Trial:
         with self.database.session() as session:
             if liked.details:
                 kinds = liked.details.kind_names.to_pylist()
-                is_taking = np.isin(kinds, counting.taken_kinds(session, including=kinds))
+                counting.learn_kinds(session, kinds)
+                is_taking = np.isin(kinds, counting.taken_kinds(session))
                 liked = liked.take(is_taking[liked.details.kinds]).once_each()
             return liked.take(rivals.may_be_listed(session, liked.users, liked.items, self.plan.repeats))
 

@@ -84,8 +84,7 @@ def _in_transaction(database: Database, work: Callable[[Run], Build], options: R
         open_executor(threads=options.threads, scheduler=options.scheduler) as executor,
         database.transaction() as session,
     ):
-        if session.is_read_only():
-            raise ItemCFError("This connection is read-only. Builds write, so point them at the primary server.")
+        session.refuse_if_read_only()
         options.progress("waiting for another build", 0, None)
         session.lock("build")
         shape = shapes.read(session)  # under the lock, which an upgrade or a new scale takes too

@@ -22,7 +22,9 @@ PATIENCE, PAUSE = 5.0, 0.25
 
 
 def sync(database: Database) -> Sync:
-    sources = _sources(database)
+    with database.session() as session:
+        session.refuse_if_read_only()
+        sources = stored.read(session)
     if not sources:
         raise ItemCFError("Nothing is followed. Start with `itemcf follow` or `itemcf follow-items`.")
     read = {what: patiently(database, what) for what in sources}

@@ -97,9 +97,10 @@ def _keep_up(database: Database, stop: threading.Event, *, poll: float, batch: f
 
 
 def _check_address(database: Database) -> None:
-    """A wrong address is an error now. A server that is starting, or that goes away later, is waited for."""
+    """A wrong address or a standby is an error now. A server that is starting, or goes away later, is waited for."""
     try:
-        database.fetch(PING)
+        with database.session() as session:
+            session.refuse_if_read_only()
     except ConnectionLost as error:
         if "the database system is" not in str(error):
             raise

@@ -49,8 +49,9 @@ class ServerAccount:
         handle = os.open(data, os.O_RDONLY)
         try:
             # An inherited handle gets the account into the folder even below one that it may not enter,
-            # such as /root, so nobody's permissions need to change.
-            path = f"/proc/self/fd/{handle}" if self._is_root and not self._can_reach(data) else str(data)
+            # such as /root, so nobody's permissions need to change. It also gets any name past pg_ctl's shell.
+            needs_handle = (self._is_root and not self._can_reach(data)) or set(str(data)) & set('$"`\\')
+            path = f"/proc/self/fd/{handle}" if needs_handle else str(data)
             options = [text.replace("{data}", path) for text in arguments]
             return self._run([self._runnable(program), "-D", path, *options], inherited=[handle])
         finally:

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import takewhile
 from pathlib import Path
 from urllib.parse import quote
@@ -32,6 +32,7 @@ random_page_cost = 1.1
 log_checkpoints = off
 log_min_error_statement = fatal
 """
+UNFINISHED = "data.itemcf-unfinished"  # deleted unasked, so it has a name that nobody else would choose
 PATIENCE = 600  # seconds, for recovery after a crash
 
 
@@ -69,19 +70,24 @@ class PrivateServer:
             # Each side gets a socket that no client knows, so no write can fall between the dump and the switch.
             self._stop()
             source, target = (PrivateServer(self.home / "upgrade-from"), PrivateServer(self.home / "upgrade-to"))
-            source.data, target.data = self.data, self.home / "data-upgrading"
+            source.data, target.data = self.data, self.home / UNFINISHED
             try:
                 target._stop()
                 shutil.rmtree(target.data, ignore_errors=True)
                 source._start()
                 target._start(newest)
-                _copy_cluster(newest, source.url, target.url)
+                is_copied = _copy_cluster(newest, source.url, target.url)
             finally:
                 for server in (source, target):
                     server._stop()
-            self.data.rename(old_copy)
-            target.data.rename(self.data)
+            if is_copied:
+                self.data.rename(old_copy)
+                target.data.rename(self.data)
+            else:
+                shutil.rmtree(target.data)
             self._start()
+        if not is_copied:
+            raise ItemCFError("The upgrade failed, as shown above. The old data is unchanged and still in use.")
         return old_copy
 
     @contextmanager
@@ -119,15 +125,16 @@ class PrivateServer:
                 stale.unlink(missing_ok=True)
             # Our role is named as our schema is, so by default the user's own tables would be made in ours.
             options = f"-k {self._account.runtime} -c search_path=public,itemcf"
-            if self._pg_ctl("start", "-l", "{data}/server.log", "-o", options).returncode == 0:
+            started = self._pg_ctl("start", "-l", "{data}/server.log", "-o", options)
+            if started.returncode == 0:
                 if self.data.parent == self.home:
                     log.warning("Started a private PostgreSQL in %s. `itemcf db stop` stops it.", self.home)
                 continue
             failures += 1
             if failures == 3:
                 log_file = self.data / "server.log"
-                ending = log_file.read_text(errors="replace")[-600:] if log_file.exists() else ""
-                raise ItemCFError(f"The private PostgreSQL did not start. {log_file} ends:\n{ending}")
+                reason = log_file.read_text(errors="replace")[-600:] if log_file.exists() else started.stderr
+                raise ItemCFError(f"The private PostgreSQL in {self.data} did not start:\n{reason}")
         connection.close()
 
     def _stop(self) -> bool:
@@ -141,7 +148,7 @@ class PrivateServer:
         return True
 
     def _create(self, folder: Path) -> None:
-        partial = self.home / "data-new" if self.data.parent == self.home else self.data
+        partial = self.home / UNFINISHED if self.data.parent == self.home else self.data
         shutil.rmtree(partial, ignore_errors=True)
         self._account.own_folder(partial)
         options = ("--username=itemcf", "--auth-local=trust", "--auth-host=reject", "--encoding=UTF8", "--locale=C")
@@ -168,13 +175,17 @@ class PrivateServer:
         return self._account.run(programs.find(self._major()) / "pg_ctl", self.data, "-t", str(PATIENCE), *arguments)
 
     def _major(self) -> int:
-        return int((self.data / "PG_VERSION").read_text())
+        try:
+            return int((self.data / "PG_VERSION").read_text())
+        except FileNotFoundError:
+            raise ItemCFError(f"{self.data} is no PostgreSQL's folder. Set ITEMCF_HOME to another one.") from None
 
 
-def _copy_cluster(folder: Path, source: str, target: str) -> None:
-    """Dump and restore, which unlike pg_upgrade works between differently built PostgreSQLs."""
+def _copy_cluster(folder: Path, source: str, target: str) -> bool:
+    """Dump and restore, which unlike pg_upgrade works between differently built PostgreSQLs. False if it fails."""
     restore = [str(folder / "psql"), "-Xq", "-v", "ON_ERROR_STOP=1", "-o", os.devnull, "-d", target]
     with (
+        suppress(BrokenPipeError),  # psql has stopped at an error
         subprocess.Popen([folder / "pg_dumpall", "-d", source], stdout=subprocess.PIPE) as dump,
         subprocess.Popen(restore, stdin=subprocess.PIPE) as load,
     ):
@@ -183,5 +194,4 @@ def _copy_cluster(folder: Path, source: str, target: str) -> None:
         load.stdin.writelines(takewhile(lambda line: line != own_role, dump.stdout))
         load.stdin.writelines(dump.stdout)
         load.communicate(b"\\connect postgres\nVACUUM ANALYZE;\n")
-    if dump.returncode or load.returncode:
-        raise ItemCFError("The upgrade failed, as shown above. The old data is unchanged and still in use.")
+    return dump.returncode == load.returncode == 0

@@ -42,8 +42,8 @@ def find(major: int | None = None) -> Path:
         return versions[major]
     if major:
         raise ItemCFError(
-            f"The private server's data is from PostgreSQL {major}, whose programs are not on this machine. "
-            f"Install PostgreSQL {major}; `itemcf db upgrade` can then move the data to a newer one."
+            f"The private server's data is from PostgreSQL {major}, whose programs were not found. Install them, "
+            "or put their folder on PATH. `itemcf db upgrade` can then move the data to a newer PostgreSQL."
         )
     raise ItemCFError(
         f"This machine has no PostgreSQL {OLDEST_MAJOR} or newer. Install one, or run "

@@ -5,9 +5,14 @@ LANGUAGE plpgsql SECURITY DEFINER
 SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
+    caller name := coalesce(nullif(current_setting('role'), 'none'), session_user);
     removed bigint;
     had_events boolean;
 BEGIN
+    -- A restore without privileges lets everybody call this.
+    IF NOT has_table_privilege(caller, pg_typeof(NULL::{schema}.ratings)::text, 'DELETE') THEN
+        RAISE insufficient_privilege USING MESSAGE = 'permission denied for table ratings';
+    END IF;
     PERFORM set_config({schema}._counting_flag(), 'on', true);
     DELETE FROM {schema}.events e WHERE e.user_id = rater;
     had_events := FOUND;

@@ -10,6 +10,7 @@ from psycopg import sql
 from psycopg.pq import TransactionStatus
 
 from itemcf_db.address import Connection
+from itemcf_db.errors import ItemCFError
 from itemcf_db.store.connection import poolers, sql_files
 from itemcf_db.tables import Tables
 
@@ -99,6 +100,10 @@ class Session:
 
     def is_read_only(self) -> bool:
         return bool(self.one(SQL["is_read_only"]))
+
+    def refuse_if_read_only(self) -> None:
+        if self.is_read_only():
+            raise ItemCFError("This connection is read-only. This job writes, so point it at the primary server.")
 
     def limit_lock_waits(self, seconds: float) -> None:
         """While we wait for a table's lock, the application queues behind us."""

@@ -38,7 +38,10 @@ def replace_kinds(session: Session, kinds: list[dict[str, Any]]) -> None:
     session.execute(insert(session.tables.event_kinds).values(kinds))
 
 
-def taken_kinds(session: Session, *, including: list[str]) -> list[str]:
-    """The kinds that the served model counts as taking an item. Any new ones in `including` are learnt first."""
-    session.run(SQL["learn_kinds"], including)
+def learn_kinds(session: Session, kinds: list[str]) -> None:
+    session.run(SQL["learn_kinds"], kinds)
+
+
+def taken_kinds(session: Session) -> list[str]:
+    """The kinds that the served model counts as taking an item."""
     return [name for (name,) in session.run(SQL["taken_kinds"])]

@@ -41,6 +41,9 @@ def grant(database: Database, role: str, *, write: bool) -> None:
         if not shape.is_owner(session):  # PostgreSQL would only warn, and grant nothing
             raise ItemCFError(f"Only the owner of schema {database.schema!r} can grant access. Connect as that role.")
         tables = sql.SQL(", ").join(sql.Identifier(session.schema, name) for name in _table_names(session))
+        for ours in _objects(session):
+            if ours.kind == "privileged function":  # a restore without privileges opens these to all
+                session.run(SQL["revoke"], target=sql.SQL(ours.target), role=_role(None))
         session.run(SQL["grant_read"], tables=tables, role=_role(role))
         if write:
             session.run(SQL["grant_write"], role=_role(role))
