@@ -108,6 +108,7 @@ class Catalogue:
     """An Arrow array of text."""
     tags: Any
     """An Arrow array of lists of text."""
+    is_available: Array
     item_count: int
 
 

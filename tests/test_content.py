@@ -31,17 +31,23 @@ def described(rec):
     return rec
 
 
+def describe(titles, tags):
+    count, texts = len(titles), {"titles": pa.array(titles), "tags": pa.array(tags)}
+    return terms.describe(
+        Catalogue(items=np.arange(count), is_available=np.full(count, True), item_count=count, **texts)
+    )
+
+
 def random_catalogue(count):
     draw = random.Random(0)
     titles = [" ".join(f"w{int(draw.paretovariate(0.5))}" for _ in range(draw.randrange(5))) for _ in range(count)]
     tags = [draw.sample("abcdefgh", draw.randrange(3)) for _ in range(count)]
-    catalogue = Catalogue(items=np.arange(count), titles=pa.array(titles), tags=pa.array(tags), item_count=count)
     parts = [
         TfidfVectorizer(analyzer=list, binary=True).fit_transform(texts).toarray()
         for texts in (map(str.split, titles), tags)
     ]
     vectors = normalize(np.hstack(parts))
-    return terms.describe(catalogue), vectors @ vectors.T * (1 - np.eye(count))
+    return describe(titles, tags), vectors @ vectors.T * (1 - np.eye(count))
 
 
 @pytest.mark.parametrize(("work", "least_share"), [(10**8, 0.99999), (10**5, 0.9)])
@@ -54,8 +60,20 @@ def test_the_neighbours_are_those_of_the_whole_cosine_or_nearly_so_in_a_window(m
 
 
 def test_each_of_many_twins_is_somebodys_neighbour():
-    twins = Catalogue(items=np.arange(500), titles=pa.array([""] * 500), tags=pa.array([["a"]] * 500), item_count=500)
-    assert len(set(content.find_neighbors(terms.describe(twins), np.ones(500), IN_THIS_THREAD).neighbors)) == 500
+    twins = describe([""] * 500, [["a"]] * 500)
+    assert len(set(content.find_neighbors(twins, np.ones(500), IN_THIS_THREAD).neighbors)) == 500
+
+
+def test_sold_items_do_not_crowd_the_others_out(rec, sql):
+    rec.load(taste_ratings())
+    sql("INSERT INTO items SELECT n, 'Oak chair', '{chairs}', false FROM generate_series(100, 199) n")
+    sql("INSERT INTO items SELECT n, 'Pine stool', '{chairs}', true FROM generate_series(200, 229) n")
+    rec.build()
+    assert [row.item_id >= 200 for row in rec.similar_items(150)] == [True] * 10
+    sql("INSERT INTO items VALUES (300, 'Oak chair', '{chairs}')")
+    rec.refresh(auto_build=False)
+    assert [row.item_id >= 200 for row in rec.similar_items(300)] == [True] * 10
+    assert sql("SELECT item_id FROM item_content GROUP BY item_id, neighbor_id HAVING count(*) > 1") == []
 
 
 @pytest.mark.parametrize("job", ["build", "refresh"])

@@ -106,8 +106,10 @@ def test_an_item_that_was_only_viewed_can_be_listed_until_it_is_bought(shop):
     assert 2 not in ids(shop.recommend(900, 100))
 
 
-def test_where_nothing_is_bought_a_view_uses_an_item_up(rec):
+@pytest.mark.parametrize("beside", ["view", "ThumbsUp"])
+def test_where_nothing_is_bought_a_view_uses_an_item_up(rec, beside):
     rec.load(orders(), kind="view")
+    rec.record(1, 1, beside)
     rec.build()
     rec.record(900, 1, "view")
     rec.record(900, 2, "view")

@@ -74,6 +74,20 @@ def test_lists_leave_last_seasons_goods(shop):
     assert sum(item in SPRING for item in without) < 0.5 * len(without)
 
 
+def test_a_reader_who_was_away_gets_no_old_news(rec):
+    """Article n comes out at hour n, odd or even in topic, and is read for two days. Half of the readers come once."""
+    draw, rows, regulars = random.Random(0), [], range(600)
+    for visit in range(12_000):
+        user, hour = draw.choice([draw.choice(regulars), 600 + visit]), draw.uniform(48, 600)
+        fresh = [article for article in range(int(hour) - 47, int(hour) + 1) if article % 2 == user % 2]
+        rows += [(user, article, 1, START + 3600 * hour + 60 * at) for at, article in enumerate(draw.sample(fresh, 3))]
+    rec.load(rows)
+    rec.build()
+    away = {*regulars} - {user for user, _, _, time in rows if time > START + 3600 * 480}
+    listed = [item for picks in rec.recommend_many(away, n=3).values() for item in ids(picks)]
+    assert len(listed) > 100 and sum(article > 500 for article in listed) > 0.8 * len(listed)
+
+
 def test_a_stranger_gets_what_is_popular_now(shop):
     assert ids(shop.recommend(99999)) == ids(shop.trending())
     assert ({*ids(shop.trending())}, {row.source for row in shop.trending()}) == (SPRING, {"popular"})

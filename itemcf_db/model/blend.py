@@ -42,6 +42,7 @@ ENOUGH_TO_CHOOSE = 300  # cases
 CONVINCING = 1.5  # standard errors, with fewer cases
 MOSTLY_RIGHT = 0.5  # nDCG
 TOLERATED_LOSS = 0.02  # the aim is to lose under 3%, and a rehearsal only estimates it
+MOST_FORGONE = 0.15  # of the best score on comebacks; films and shops forgo under 0.05
 CONTENT_WEIGHTS = (0.1, 0.3, 0.6, 1.0)  # never 0, or a new item would never be shown
 
 
@@ -160,14 +161,25 @@ def _best_in_time(comebacks: _Gains, last_steps: _Gains) -> Blend:
     if comebacks.cases + last_steps.cases < ENOUGH_TO_CHOOSE:
         return FOR_SMALL_DATA if _favour_the_usual(comebacks, last_steps) else PLAIN
 
-    is_harmless = (comebacks.mean + comebacks.error >= 0) & (last_steps.mean >= -TOLERATED_LOSS)
+    is_harmless = comebacks.mean + comebacks.error >= 0
     if comebacks.cases < ENOUGH_COMEBACKS:  # strong next steps mislead users who were long away, and few would show it
         is_harmless &= [choice.next_weight <= FOR_SMALL_DATA.next_weight for choice in CHOICES]
+    is_harmless = _sparing_the_past(is_harmless, comebacks, last_steps)
     weight = WEIGHT_PER_COMEBACK * comebacks.cases
     likely = _likely_gains(comebacks, last_steps)
     preferred = likely + weight * LIFT_ALLOWANCE * np.array([choice.lift_weight for choice in CHOICES])
     eligible = np.flatnonzero(is_harmless & (likely > 0))
     return CHOICES[eligible[preferred[eligible].argmax()]] if len(eligible) else PLAIN
+
+
+def _sparing_the_past(allowed: Array, comebacks: _Gains, last_steps: _Gains) -> Array:
+    """The allowed choices that lose little on last steps, or all of them where that would cost comebacks dearly.
+
+    So it is with news: old steps led to items that nobody wants now, and a list that finds those is a bad one.
+    """
+    sparing = allowed & (last_steps.mean >= -TOLERATED_LOSS)
+    forgone = (comebacks.mean - comebacks.error)[allowed].max(initial=0) - comebacks.mean[sparing].max(initial=0)
+    return allowed if forgone > MOST_FORGONE else sparing
 
 
 def _favour_the_usual(comebacks: _Gains, last_steps: _Gains) -> bool:

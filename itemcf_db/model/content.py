@@ -15,7 +15,8 @@ from itemcf_db.model.kernels.content import Postings, nearest_rows
 from itemcf_db.model.shortlists import best_pairs
 from itemcf_db.model.terms import Described
 
-STORED, LONGEST_LIST, FEWEST_RATED = 20, 60, 3
+STORED, LONGEST_LIST = 20, 60
+FEWEST_RATED, FEWEST_AVAILABLE = 3, 10
 FADING = 20  # ratings at which an item's content counts half
 WELL_RATED = 100
 WORK = 100_000_000  # products in all; under about 10,000 items that is every one
@@ -29,6 +30,7 @@ def find_neighbors(described: Described, ratings: Array, executor: Executor, of:
     """The nearest items of each one, or only of those that `of` marks. `ratings` holds the rated items' counts.
 
     Only a rated item leads to any user, so an unrated one gets a few of those, however many twins it has.
+    Likewise an item whose nearest have mostly been sold gets some that have not.
     """
     catalogue, *parts = described
     if not any(part.held.nnz for part in parts):
@@ -36,15 +38,21 @@ def find_neighbors(described: Described, ratings: Array, executor: Executor, of:
     vectors = terms.unit_vectors(*parts)
     order = _alike_together(vectors)
     vectors, items = vectors[order], catalogue.items[order]
-    is_rated = _for_all(ratings, catalogue.item_count)[items] > 0
-    wanted = np.arange(len(items)) if of is None else np.flatnonzero(of[items])
-    found = _search(vectors, vectors, wanted, STORED, executor)
+    is_rated, is_available = _for_all(ratings, catalogue.item_count)[items] > 0, catalogue.is_available[order]
+    is_wanted = np.ones(len(items), np.bool_) if of is None else of[items]
+    nearest = _search(vectors, vectors, np.flatnonzero(is_wanted), STORED, executor)
 
-    has_few_rated = np.bincount(found.items[is_rated[found.neighbors]], minlength=len(items)) < FEWEST_RATED
-    is_adrift = has_few_rated & ~is_rated
-    of_rated = sparse.diags_array(is_rated.astype(np.float32)).tocsr() @ vectors
-    moorings = _search(vectors, of_rated, wanted[is_adrift[wanted]], FEWEST_RATED, executor)
-    found = found.take(~(is_adrift[found.items] & is_rated[found.neighbors])) + moorings
+    def topped_up(found: Pairs, askers: Array, among: Array, fewest: int) -> Pairs:
+        held = np.bincount(nearest.items[among[nearest.neighbors]], minlength=len(items))
+        is_short = askers & (held < fewest)
+        marked = sparse.diags_array(among.astype(np.float32)).tocsr() @ vectors
+        more = _search(vectors, marked, np.flatnonzero(is_short), fewest, executor)
+        there = found.take(is_short[found.items])
+        return found + more.take(~np.isin(_keys(more, len(items)), _keys(there, len(items))))
+
+    has_others = np.bincount(nearest.items, minlength=len(items)) == STORED
+    found = topped_up(nearest, is_wanted & ~is_rated, is_rated, FEWEST_RATED)
+    found = topped_up(found, has_others, is_available, FEWEST_AVAILABLE)
     return Pairs(items[found.items], items[found.neighbors], found.values)
 
 
@@ -53,7 +61,7 @@ def leading_to_the_unrated(found: Pairs, ratings: Array, item_count: int) -> Pai
     is_rated = _for_all(ratings, item_count) > 0
     of_rated = is_rated[found.items]
     both = found.take(of_rated) + _reversed(found.take(~of_rated & is_rated[found.neighbors]))
-    once = np.unique(both.items.astype(np.int64) * item_count + both.neighbors, return_index=True)[1]
+    once = np.unique(_keys(both, item_count), return_index=True)[1]
     return found.take(~of_rated) + best_pairs(both.take(once), LONGEST_LIST, np.zeros(item_count))[0]
 
 
@@ -99,6 +107,10 @@ def _search(vectors: sparse.csr_array, among: sparse.csr_array, wanted: Array, c
     found = [(np.empty((0, count), np.int32), np.empty((0, count), np.float32)), *executor.map(nearest_rows, calls)]
     neighbors, cosines = (np.concatenate(blocks).ravel() for blocks in zip(*found, strict=True))
     return Pairs(np.repeat(wanted, count), neighbors, {"similarities": cosines.clip(max=1)}).take(cosines > 0)
+
+
+def _keys(pairs: Pairs, item_count: int) -> Array:
+    return pairs.items.astype(np.int64) * item_count + pairs.neighbors
 
 
 def _reversed(pairs: Pairs) -> Pairs:

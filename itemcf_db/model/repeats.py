@@ -20,7 +20,7 @@ SHRINKAGE = 5  # buyers
 MOST_COUNTED = 30  # of one user's orders of one item, so that no one account makes a staple
 WEIGHTS = (0.003, 0.03, 0.1, 0.3, 1, 3, 10)
 HALF_LIVES = (12.0, 4.0, 50.0, 1000.0)  # orders
-FEWEST_CASES = 50
+FEWEST_CASES = 20
 
 
 class _Trial(NamedTuple):

@@ -1,6 +1,9 @@
 -- name: has_purchases
-SELECT NOT EXISTS (SELECT FROM {schema}.events)
-    OR EXISTS (SELECT FROM {schema}.events WHERE amount > 0 AND (kind IN (SELECT {schema}._taken_kinds(true))) IS TRUE);
+-- A like is given to what has been read or seen, so it is no sign that a view is a mere step on the way.
+SELECT NOT EXISTS (SELECT FROM {schema}.events) OR EXISTS (
+    SELECT FROM {schema}.events WHERE amount > 0 AND (kind IN (
+        SELECT taken FROM {schema}._taken_kinds(true) taken
+        WHERE {schema}._plain_kind(taken) NOT IN ('like', 'liked', 'upvote', 'thumbsup', 'love', 'star'))) IS TRUE);
 
 -- name: pages
 SELECT pg_relation_size($1) / current_setting('block_size')::int;

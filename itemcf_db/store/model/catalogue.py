@@ -22,18 +22,23 @@ class Texts(NamedTuple):
     item_ids: pa.Array
     titles: pa.Array
     tags: pa.Array
+    is_available: Array
 
     def among(self, item_ids: pa.Array) -> Catalogue:
         items = binary.places(self.item_ids, item_ids)
-        return Catalogue(items=items, titles=self.titles, tags=self.tags, item_count=len(item_ids))
+        return Catalogue(
+            items=items, titles=self.titles, tags=self.tags, is_available=self.is_available, item_count=len(item_ids)
+        )
 
 
 def read_texts(session: Session, id_type: IdType) -> Texts:
-    ids, titles, tags = _read(session, "texts", {"item_id": id_type, "title": "text", "tags": "text"})
+    columns = {"item_id": id_type, "title": "text", "tags": "text", "available": "bool"}
+    ids, titles, tags, available = _read(session, "texts", columns)
     item_ids = binary.unpack_ids(ids, id_type)
     order = pc.sort_indices(item_ids)
     tag_lists = pc.split_pattern(binary.unpack_ids(tags, "text").take(order), "\x1f")
-    return Texts(item_ids.take(order), binary.unpack_ids(titles, "text").take(order), tag_lists)
+    is_available = binary.unpack_numbers(available, np.bool_)[order.to_numpy()]
+    return Texts(item_ids.take(order), binary.unpack_ids(titles, "text").take(order), tag_lists, is_available)
 
 
 def read_owners(session: Session, id_type: IdType) -> pa.Array:

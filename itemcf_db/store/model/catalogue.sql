@@ -1,6 +1,6 @@
 -- name: texts
 SELECT {packs}
-FROM (SELECT item_id, left(coalesce(title, ''), 500) AS title, array_to_string(tags, chr(31)) AS tags
+FROM (SELECT item_id, left(coalesce(title, ''), 500) AS title, array_to_string(tags, chr(31)) AS tags, available
       FROM {schema}.items WHERE title <> '' OR cardinality(tags) > 0) described;
 
 -- name: owners
