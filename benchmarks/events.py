@@ -16,8 +16,9 @@ from itemcf_db import Recommender
 @public.DATA
 @click.option("--validation", is_flag=True, help="Leave the test rows out, and split the rest in the same way.")
 def main(data: Path, validation: bool) -> None:
-    """nDCG@10 on the protocol `again`, and on retailrocket's purchases, from the folder DATA."""
+    """nDCG@10 on the protocol `again`, on Online Retail's baskets, and on retailrocket's purchases, from the folder DATA."""
     table(("Online Retail", "users", "`allow`", "`only`", "own most ordered"), _again_rows(data, validation))
+    table(("Online Retail", "baskets", "`bought_together`", "most shared baskets"), [_basket_row(data, validation)])
     table(
         ("retailrocket, held out", "users", "kinds weighted", "equal weights", "no kinds"), _kind_rows(data, validation)
     )
@@ -60,6 +61,29 @@ def _again_rows(data: Path, validation: bool) -> Iterator[tuple[Any, ...]]:
         ranked = orders.agg(["size", "max"]).sort_values(["size", "max"], ascending=False).reset_index()
         own = future.ndcg(ranked.groupby("user_id").head(10).groupby("user_id").item_id.agg(list).to_dict(), wanted)
         yield label, f"{len(wanted):,}", *(f"{score:.4f}" for score in (*scores, own))
+
+
+def _basket_row(data: Path, validation: bool) -> tuple[Any, ...]:
+    import pandas as pd
+
+    lines = pd.read_csv(data / "online-retail/orders.csv.gz", dtype={"InvoiceNo": str, "StockCode": str})
+    lines = lines[lines.Quantity > 0].drop_duplicates(["InvoiceNo", "StockCode"])
+    lines = lines[: int(0.9 * len(lines))] if validation else lines
+    is_past = lines.InvoiceNo.isin(lines.InvoiceNo[: int(0.9 * len(lines))])
+    train, later = lines[is_past], lines[~is_past].groupby("InvoiceNo")
+    baskets = later.StockCode.agg(set)
+    given = later.sample(random_state=0).set_index("InvoiceNo").StockCode[baskets.map(len) > 1]
+    wanted = {basket: baskets[basket] - {item} for basket, item in given.items()}
+
+    def most_shared(item: str) -> list[str]:
+        sharing = train.StockCode[train.InvoiceNo.isin(train.InvoiceNo[train.StockCode == item])]
+        return sharing[sharing != item].value_counts().index[:10].tolist()
+
+    with public.loaded(train) as recommender:
+        recommender.build()
+        ours = given.map(lambda item: [row.item_id for row in recommender.bought_together([item])])
+    scores = (f"{future.ndcg(lists, wanted):.4f}" for lists in (ours, given.map(most_shared)))
+    return "one line given", f"{len(wanted):,}", *scores
 
 
 def _kind_rows(data: Path, validation: bool) -> Iterator[tuple[Any, ...]]:

@@ -65,7 +65,9 @@ def companions(events):
         if basket is not None and amount > 0:
             baskets[item].add((user, basket))
     return {
-        (item, other): len(own & theirs) ** 2 / (len(own & theirs) + 10) / math.sqrt(len(own) * len(theirs))
+        (item, other): len(own & theirs) ** 2
+        / (len(own & theirs) + 10)
+        / math.sqrt((len(own) + 100) * (len(theirs) + 100))
         for item, own in baskets.items()
         for other, theirs in baskets.items()
         if item != other and own & theirs

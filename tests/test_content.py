@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import normalize
-from support import ids, journeys, orders, taste_ratings
+from support import START, ids, journeys, orders, taste_ratings
 
 from itemcf_db import Recommender
 from itemcf_db.arrays import Catalogue
@@ -62,6 +62,18 @@ def test_the_neighbours_are_those_of_the_whole_cosine_or_nearly_so_in_a_window(m
 def test_each_of_many_twins_is_somebodys_neighbour():
     twins = describe([""] * 500, [["a"]] * 500)
     assert len(set(content.find_neighbors(twins, np.ones(500), IN_THIS_THREAD).neighbors)) == 500
+
+
+@pytest.mark.parametrize("has_times", [False, True])
+def test_on_a_young_site_a_shared_genre_does_not_push_the_hits_out(rec, has_times):
+    """Everybody has one obscure film, and some have one of five hits."""
+    draw = random.Random(0)
+    pairs = [(user, user) for user in range(100, 400)] + [(user, 1 + user % 5) for user in range(100, 200)]
+    rec.load([(*pair, 1, START + draw.randrange(10**6) if has_times else None) for pair in pairs])
+    rec.load_items([{"item_id": item, "tags": [f"genre {item % 7}"]} for item in range(100, 400)])
+    rec.build()
+    picks = rec.recommend(350)
+    assert set(ids(picks[:5])) == {1, 2, 3, 4, 5} and {pick.source for pick in picks[5:]} == {"content"}
 
 
 def test_sold_items_do_not_crowd_the_others_out(rec, sql):

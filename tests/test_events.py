@@ -207,6 +207,25 @@ def test_events_beside_stars_leave_the_stars_alone(live, sql):
     assert (sql("TABLE ratings ORDER BY 1, 2"), live.predict(1, 2)) == (stars, prediction)
 
 
+def test_counts_that_were_ratings_are_not_added_up_unasked(rec, sql):
+    def export(plays, day):
+        return [{"user": user, "item": item, "plays": plays, "date": day} for user, item, _ in taste_ratings()]
+
+    rec.load(export(10, "2024-01-01"), rating="plays")
+    rec.build(feedback="implicit")
+    with pytest.raises(ItemCFError, match=r"--rating 'plays'.*--amount 'plays'"):
+        rec.load(export(12, "2024-01-02"))
+    for role, expected in (("rating", 12), ("amount", 24)):
+        rec.load(export(12, "2024-01-02" if role == "rating" else "2024-01-03"), **{role: "plays"})
+        assert sql("SELECT DISTINCT rating FROM ratings") == [(expected,)]
+
+
+def test_a_return_is_off_no_scale(shop):
+    shop.record(900, 1, "return")
+    shop.build()
+    assert shop.status().off_scale == 0
+
+
 def test_stars_are_refused_where_events_are_counted(shop):
     with pytest.raises(ItemCFError, match=r"counts events.*--amount"):
         shop.load(taste_ratings())

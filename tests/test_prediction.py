@@ -89,6 +89,18 @@ def test_frames_come_back_in_kind_and_order(rec, make):
     assert len(rec.predict_many(frame[:0])) == 0
 
 
+def test_a_frames_own_neighbors_are_kept(rec):
+    built(rec, S)
+    frame = pd.DataFrame({"user_id": ["u3"], "item_id": ["B"], "neighbors": ["mine"]})
+    assert rec.predict_many(frame).neighbors.tolist() == ["mine"]
+
+
+def test_a_null_among_the_items_has_no_prediction(rec, sql):
+    built(rec, S)
+    found = sql("SELECT place, rating FROM predict_items('u3', ARRAY[NULL, 'B'])")
+    assert found == [(1, None), (2, near(4.3333))]
+
+
 @pytest.mark.parametrize("as_id", [lambda n: n - 20, lambda n: f"é{n:03}", lambda n: UUID(int=n)])
 def test_every_id_type_gives_the_same_model(rec, as_id):
     rows = taste_ratings()

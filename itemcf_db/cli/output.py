@@ -100,7 +100,9 @@ def _plain(record: Any) -> Mapping[str, Any]:
 
 
 def _print_json(value: Any) -> None:
-    print(json.dumps(_for_json(value), indent=2, default=str))
+    print(
+        json.dumps(_for_json(value), indent=2, default=lambda v: v.isoformat() if isinstance(v, datetime) else str(v))
+    )
 
 
 def _for_json(value: Any) -> Any:
@@ -112,7 +114,7 @@ def _for_json(value: Any) -> Any:
         return str(Decimal(value))  # as PostgreSQL's to_json has it
     if isinstance(value, Decimal):
         return int(value) if value == int(value) else float(value)
-    return value.isoformat() if isinstance(value, datetime) else value
+    return value
 
 
 def _csv_cell(value: Any) -> Any:

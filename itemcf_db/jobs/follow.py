@@ -30,7 +30,7 @@ def follow(database: Database, loader: Loader, table: str | None, query: str | N
     wanted = Wanted.ratings(None, **chosen)
     new, described, roles = _describe(database, loader, RATINGS, wanted, table=table, query=query)
     shape = loader.settled_shape()
-    loader.refuse_a_mixture(wanted, shape, has_ratings="rating" in roles)
+    loader.refuse_a_mixture(wanted, shape, _names(new))
     shape = shape or loader.install(described.shape(roles))
     with stored.turn(database) as session:
         source = look_up(session, new)

@@ -24,6 +24,7 @@ from itemcf_db.store import schema
 from itemcf_db.store.connection.database import Database
 from itemcf_db.store.events.loading import Manifest, write_events
 from itemcf_db.store.events.tally import EventTally
+from itemcf_db.store.model import history
 from itemcf_db.store.ratings import census, loading
 from itemcf_db.store.schema.shape import Shape
 from itemcf_db.store.sources.loading import load_items, load_query
@@ -52,7 +53,7 @@ class Loader:
         shape = self.settled_shape()
         with self._read(source, wanted, shape) as checked:
             result, has_ratings = self._result(checked), "rating" in checked.columns
-            has_stars = self.refuse_a_mixture(wanted, shape, has_ratings=has_ratings)
+            has_stars = self.refuse_a_mixture(wanted, shape, checked.columns)
             tally = EventTally.of([] if has_ratings else checked.tally())
             if not self.options.dry_run:
                 shape = shape or self.install(Shape(checked.types["user"], checked.types["item"]))
@@ -80,7 +81,7 @@ class Loader:
         wanted = Wanted.ratings(None, **columns)
         query, roles = self.describe(text, wanted, "the query")
         names, shape = {role: query.names[at] for role, at in roles.items()}, self.settled_shape()
-        has_stars = self.refuse_a_mixture(wanted, shape, has_ratings="rating" in roles)
+        has_stars = self.refuse_a_mixture(wanted, shape, names)
         guest = self.guest_of(query, roles, "the query")
         if not shape and self.options.dry_run:
             with self.database.transaction() as session:
@@ -179,8 +180,9 @@ class Loader:
         log.info("Made schema %r, with %s%s item ids.", self.database.schema, users, shape.item_type)
         return shape
 
-    def refuse_a_mixture(self, wanted: Wanted, shape: Shape | None, *, has_ratings: bool) -> bool:
+    def refuse_a_mixture(self, wanted: Wanted, shape: Shape | None, columns: dict[str, str]) -> bool:
         """Returns whether the schema holds stars."""
+        has_ratings = "rating" in columns
         if shape is None:
             return False
         if has_ratings and shape.counts_events:
@@ -190,11 +192,19 @@ class Loader:
                 "counts, name it with --amount."
             )
         with self.database.session() as session:
-            has_stars = census.has_stars(session)
-        if has_stars and not has_ratings and wanted.choices.get("rating") is not False and not wanted.is_told_of_events:
+            has_stars, has_model = census.has_stars(session), history.read_model(session) is not None
+        if has_ratings or wanted.choices.get("rating") is False or wanted.is_told_of_events:
+            return has_stars
+        if has_stars:
             raise ItemCFError(
                 "No rating column was found, and this schema holds ratings. Name the column with --rating, or pass "
                 "--no-rating (rating=False) to store these rows as events beside the ratings."
+            )
+        if has_model and not shape.counts_events and "amount" in columns and not are_totals(columns):
+            raise ItemCFError(
+                f"So far each pair here has had one value, the latest. To keep it so, pass --rating "
+                f"{columns['amount']!r}. To make the rows events, whose amounts add up, pass --amount "
+                f"{columns['amount']!r}. That changes the schema for good."
             )
         return has_stars
 

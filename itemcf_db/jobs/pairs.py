@@ -34,11 +34,13 @@ def predict_many(channel: Channel, id_types: dict[str, IdType], pairs: Any) -> A
     names = list(map(str, frame.columns))
     roles = Wanted.pairs().assign("the frame", names, len(names), [])
     rows = predict(*(frame.get_column(frame.columns[roles[role]]).to_list() for role in ("user", "item")))
-    return frame.with_columns(
+    added = [
         nw.new_series("prediction", [row.rating for row in rows], nw.Float64, backend=frame.implementation),
         nw.new_series("source", [row.source for row in rows], nw.String, backend=frame.implementation),
         nw.new_series("neighbors", [row.neighbors for row in rows], nw.Int64, backend=frame.implementation),
-    ).to_native()
+    ]
+    has_own_neighbors = "neighbors" in names and "prediction" not in names
+    return frame.with_columns(added[:2] if has_own_neighbors else added).to_native()
 
 
 def read_pairs(source: Any, id_types: dict[str, IdType]) -> pa.Table:

@@ -43,6 +43,8 @@ CONVINCING = 1.5  # standard errors, with fewer cases
 MOSTLY_RIGHT = 0.5  # nDCG
 TOLERATED_LOSS = 0.02  # the aim is to lose under 3%, and a rehearsal only estimates it
 MOST_FORGONE = 0.15  # of the best score on comebacks; films and shops forgo under 0.05
+SPARSE_FROM, SPARSE_UNDER = 200, 10  # items, and ratings to an item
+TREND_BESIDE_CONTENT = 3.0
 CONTENT_WEIGHTS = (0.1, 0.3, 0.6, 1.0)  # never 0, or a new item would never be shown
 
 
@@ -149,6 +151,14 @@ def best_blend(rehearsal: Rehearsal, model: Rehearsed, executor: Executor) -> Bl
         return best
     is_harmless = (comebacks.mean >= 0) & (last_steps.mean >= 0)
     return choices[np.where(is_harmless, _likely_gains(comebacks, last_steps), -np.inf).argmax()]
+
+
+def beside_content(blend: Blend, ratings: Array) -> Blend:
+    """Where items have few `ratings`, lists are short, and any faint likeness would come before the popular fill."""
+    rated = ratings[ratings > 0]
+    is_sparse = len(rated) >= SPARSE_FROM and rated.mean() < SPARSE_UNDER
+    is_unfitted = blend in (PLAIN, FOR_SMALL_DATA)
+    return replace(blend, trend_weight=TREND_BESIDE_CONTENT) if is_sparse and is_unfitted else blend
 
 
 def _likely_gains(comebacks: _Gains, last_steps: _Gains) -> Array:

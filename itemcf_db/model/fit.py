@@ -75,12 +75,14 @@ def fit(
     item_count = catalogue.item_count if catalogue else ratings.item_count
     with tools.watch.stage("content"):
         described, near = catalogue and terms.describe(catalogue), content.NO_NEIGHBORS
+        counts = item_counts(ratings)
         if described and len(described.catalogue.items):
-            counts = item_counts(ratings)
             near = content.find_neighbors(described, counts, tools.executor)
             near = content.leading_to_the_unrated(near, counts, item_count)
     evidence = _Evidence(orders, near, item_count)
     overall = _fit_overall(ratings, evidence, settings, declared_scale, tools)
+    if len(near):
+        overall = replace(overall, blend=blend.beside_content(overall.blend, counts))
 
     def k_means(paired: Ratings) -> Array:
         with tools.watch.stage("clusters"):

@@ -27,10 +27,11 @@ def read_status(database: Database, shape: Shape, stale_after: float = math.inf)
         failure, heartbeat = workers.last_failure(session), workers.last_heartbeat(session)
         unknown_kinds = counting.unknown_kinds(session)
 
+    off_scale = counts.off_scale if scale else 0
     problems = {
         "source": following.problems,
         "worker": _worker_problems(failure, heartbeat),
-        "scale": [_off_scale_problem(counts.off_scale, *scale)] if scale and counts.off_scale else [],
+        "scale": [_off_scale_problem(off_scale, *scale)] if scale and off_scale else [],
         "kinds": [_kinds_problem(unknown_kinds)] if unknown_kinds else [],
         "model": [_stale_problem(pending_seconds)] if pending_seconds and pending_seconds > stale_after else [],
     }
@@ -49,7 +50,7 @@ def read_status(database: Database, shape: Shape, stale_after: float = math.inf)
         item_type=shape.item_type,
         build=build,
         scale=scale,
-        off_scale=counts.off_scale,
+        off_scale=off_scale,
         problems=[sentence for sentences in problems.values() for sentence in sentences],
         failing=[name for name, sentences in problems.items() if sentences],
         worker_seen_at=heartbeat.at if heartbeat else None,

@@ -13,8 +13,9 @@ DECLARE
 BEGIN
     RETURN QUERY
     SELECT target.place::int, target.id, p.rating, p.source, p.neighbors
-    FROM unnest(item_ids) WITH ORDINALITY target(id, place),
-         LATERAL {schema}._prediction(model, user_id, NULL, NULL, terms.baseline, terms.center, target.id) p;
+    FROM unnest(item_ids) WITH ORDINALITY target(id, place)
+    LEFT JOIN {schema}._prediction(model, user_id, NULL, NULL, terms.baseline, terms.center, target.id) p
+           ON target.id IS NOT NULL;
 END
 $$;
 
