@@ -16,7 +16,7 @@ from itemcf_db import Recommender
 @public.DATA
 @click.option("--validation", is_flag=True, help="Leave the test rows out, and split the rest in the same way.")
 def main(data: Path, validation: bool) -> None:
-    """nDCG@10 on the protocol `again`, on Online Retail's baskets, and on retailrocket's purchases, from the folder DATA."""
+    """nDCG@10 for buying again, baskets and kinds of event, from the folder DATA."""
     table(("Online Retail", "users", "`allow`", "`only`", "own most ordered"), _again_rows(data, validation))
     table(("Online Retail", "baskets", "`bought_together`", "most shared baskets"), [_basket_row(data, validation)])
     table(
