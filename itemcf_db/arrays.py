@@ -111,6 +111,10 @@ class Catalogue:
     is_available: Array
     item_count: int
 
+    @property
+    def unavailable(self) -> Array:
+        return np.asarray(self.items[~self.is_available])
+
 
 @dataclass(frozen=True)
 class Pairs:

@@ -7,6 +7,6 @@ IN_STOCK = (*YES, "in stock", "in_stock", "instock", "available", "preorder", "b
 SOLD_OUT = (*NO, "out of stock", "out_of_stock", "outofstock", "unavailable", "sold out", "discontinued")
 
 DATE_ORDERS = ("day-first", "month-first", "year-first")
-# Read as epoch seconds, a whole column in either range would fall on the first day of 1970.
-YEARS, SPREADSHEET_DAYS = (1950, 2100), (25_000, 75_000)
+# Read as epoch seconds, a whole column in any of these ranges would fall on the first days of 1970.
+YEARS, MONTHS, SPREADSHEET_DAYS = (1950, 2100), (1950_00, 2100_00), (25_000, 75_000)
 SPREADSHEET_EPOCH = 25_569  # days from its day 0 to 1970

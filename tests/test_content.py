@@ -80,11 +80,14 @@ def test_sold_items_do_not_crowd_the_others_out(rec, sql):
     rec.load(taste_ratings())
     sql("INSERT INTO items SELECT n, 'Oak chair', '{chairs}', false FROM generate_series(100, 199) n")
     sql("INSERT INTO items SELECT n, 'Pine stool', '{chairs}', true FROM generate_series(200, 229) n")
+    rec.rate(900, 150, 5)
     rec.build()
-    assert [row.item_id >= 200 for row in rec.similar_items(150)] == [True] * 10
+    for item in (149, 150):
+        assert [row.item_id >= 200 for row in rec.similar_items(item)] == [True] * 10
     sql("INSERT INTO items VALUES (300, 'Oak chair', '{chairs}')")
     rec.refresh(auto_build=False)
-    assert [row.item_id >= 200 for row in rec.similar_items(300)] == [True] * 10
+    for item in (150, 300):
+        assert [row.item_id >= 200 for row in rec.similar_items(item)] == [True] * 10
     assert sql("SELECT item_id FROM item_content GROUP BY item_id, neighbor_id HAVING count(*) > 1") == []
 
 

@@ -218,6 +218,8 @@ def test_counts_that_were_ratings_are_not_added_up_unasked(rec, sql):
     for role, expected in (("rating", 12), ("amount", 24)):
         rec.load(export(12, "2024-01-02" if role == "rating" else "2024-01-03"), **{role: "plays"})
         assert sql("SELECT DISTINCT rating FROM ratings") == [(expected,)]
+    sql("TRUNCATE events")
+    assert rec.load(export(1, "2024-01-04")).table == "events"
 
 
 def test_a_return_is_off_no_scale(shop):

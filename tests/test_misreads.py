@@ -358,3 +358,41 @@ LATE = [*({"id": number, "title": "A"} for number in range(300)), {"id": 300, "t
 def test_what_would_be_lost_or_changed_is_refused(rec, saved, method, make, options, message):
     with pytest.raises(ItemCFError, match=message):
         getattr(rec, method)(make(saved), **options)
+
+
+@pytest.mark.parametrize(
+    ("header", "role", "taken"),
+    [
+        ("customer_name,customer_email,sku,order_id", "user", "customer_email"),
+        ("Buyer Name,Buyer Username,Item Number,Order Number", "user", "Buyer Username"),
+        ("user,item,Transaction ID,Order Number", "basket", "Order Number"),
+        ("user,item,order,invoice_id", "basket", "invoice_id"),
+        ("id_order_detail,id_order,id_customer,id_product", "basket", "id_order"),
+    ],
+)
+def test_of_two_usual_names_the_surer_is_taken(rec, saved, header, role, taken):
+    assert rec.load(saved(f"{header}\n1,2,3,4\n"), rating=False, dry_run=True).columns[role] == taken
+
+
+def test_a_rating_beside_a_quantity_may_be_the_products_average(rec, saved):
+    lines = saved("user_id,product_id,quantity,product_rating,order_id\n1,2,3,4.2,5\n")
+    with pytest.raises(ItemCFError, match=r"--rating 'product_rating'.*--no-rating"):
+        rec.load(lines)
+    assert {"amount", "basket"} <= rec.load(lines, rating=False).columns.keys()
+
+
+def test_a_long_table_is_not_sent_to_wide(rec, saved):
+    with pytest.raises(ItemCFError, match="--item") as refusal:
+        rec.load(saved("user_id,app_id,playtime_forever\n1,10,35\n1,20,600\n"))
+    assert "--wide" not in str(refusal.value)
+
+
+def test_a_catalogues_blank_tags_give_way_and_its_status_is_named(rec, saved, sql):
+    loaded = rec.load_items(saved("SKU,Name,Tags,Categories,Published\nA,Mug,,Kitchen,-1\n"))
+    assert sql("SELECT tags FROM items") == [(["Kitchen"],)]
+    assert ["'Published' is not used" in notice for notice in loaded.notices] == [True]
+
+
+def test_99_far_above_a_scale_means_not_rated(rec):
+    rec.load([(user, item, 99 if (user + item) % 3 == 0 else rating) for user, item, rating in taste_ratings()])
+    assert (rec.build().settings["unrated"], rec.status().scale) == (99, (1, 5))

@@ -78,6 +78,12 @@ def test_a_restore_without_privileges_lets_no_reader_delete(team, rec, sql):
     assert team.writer.forget_user(1) == 12
 
 
+def test_a_function_of_the_owners_may_forget_for_a_reader(team, sql):
+    sql("CREATE FUNCTION leave() RETURNS bigint LANGUAGE sql SECURITY DEFINER RETURN _forget_user(1)")
+    sql(f'SET ROLE "{team.roles["reader"][0]}"')
+    assert sql("SELECT leave()") == [(12,)]
+
+
 def test_an_owner_follows_another_roles_table(team, rec, sql):
     (owner, _), (app, app_url) = team.roles["owner"], team.roles["stranger"]
     orders = f"public.{rec.schema}_orders"

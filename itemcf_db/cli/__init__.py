@@ -35,7 +35,7 @@ class LazyGroup(click.Group):
     def invoke(self, ctx: click.Context) -> None:
         try:
             super().invoke(ctx)
-            sys.stdout.flush()
+            print(end="", flush=True)  # a full disk shows only now
         except BrokenPipeError:
             raise  # click ends quietly
         except (ItemCFError, OSError) as error:

@@ -118,6 +118,8 @@ def _for_json(value: Any) -> Any:
 
 
 def _csv_cell(value: Any) -> Any:
+    if isinstance(value, Decimal):
+        return f"{value:f}"
     value = for_spreadsheet(json.dumps(_for_json(value), default=str) if isinstance(value, dict | list) else value)
     return for_terminal(value) if isinstance(value, str) and sys.stdout.isatty() else value
 
@@ -133,7 +135,7 @@ def _print_table(names: list[str], rows: Sequence[Sequence[Any]], title: str | N
             return Text(f"{value:.1e}" if 0 < abs(value) < 0.00005 else f"{value:.4f}")
         if isinstance(value, Decimal):
             return Text(f"{value:f}")
-        return Text("" if value is None else for_terminal(str(value)))
+        return Text("" if value is None else for_terminal(str(_for_json(value) if isinstance(value, list) else value)))
 
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     shown = [at for at, name in enumerate(names) if name != "title" or any(row[at] for row in rows)]

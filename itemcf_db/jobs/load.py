@@ -24,7 +24,6 @@ from itemcf_db.store import schema
 from itemcf_db.store.connection.database import Database
 from itemcf_db.store.events.loading import Manifest, write_events
 from itemcf_db.store.events.tally import EventTally
-from itemcf_db.store.model import history
 from itemcf_db.store.ratings import census, loading
 from itemcf_db.store.schema.shape import Shape
 from itemcf_db.store.sources.loading import load_items, load_query
@@ -192,7 +191,7 @@ class Loader:
                 "counts, name it with --amount."
             )
         with self.database.session() as session:
-            has_stars, has_model = census.has_stars(session), history.read_model(session) is not None
+            has_stars, has_values = census.has_stars(session), census.has_values(session)
         if has_ratings or wanted.choices.get("rating") is False or wanted.is_told_of_events:
             return has_stars
         if has_stars:
@@ -200,7 +199,7 @@ class Loader:
                 "No rating column was found, and this schema holds ratings. Name the column with --rating, or pass "
                 "--no-rating (rating=False) to store these rows as events beside the ratings."
             )
-        if has_model and not shape.counts_events and "amount" in columns and not are_totals(columns):
+        if has_values and not shape.counts_events and "amount" in columns and not are_totals(columns):
             raise ItemCFError(
                 f"So far each pair here has had one value, the latest. To keep it so, pass --rating "
                 f"{columns['amount']!r}. To make the rows events, whose amounts add up, pass --amount "

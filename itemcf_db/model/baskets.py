@@ -1,4 +1,4 @@
-"""What is bought together: the cosine of two items over the baskets that held them."""
+"""What is bought together: a damped cosine of two items over the baskets that held them."""
 
 from typing import NamedTuple
 

@@ -157,8 +157,8 @@ def beside_content(blend: Blend, ratings: Array) -> Blend:
     """Where items have few `ratings`, lists are short, and any faint likeness would come before the popular fill."""
     rated = ratings[ratings > 0]
     is_sparse = len(rated) >= SPARSE_FROM and rated.mean() < SPARSE_UNDER
-    is_unfitted = blend in (PLAIN, FOR_SMALL_DATA)
-    return replace(blend, trend_weight=TREND_BESIDE_CONTENT) if is_sparse and is_unfitted else blend
+    is_plain = blend in (PLAIN, FOR_SMALL_DATA)
+    return replace(blend, trend_weight=TREND_BESIDE_CONTENT) if is_sparse and is_plain else blend
 
 
 def _likely_gains(comebacks: _Gains, last_steps: _Gains) -> Array:

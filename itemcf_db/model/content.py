@@ -8,7 +8,7 @@ Between two items that are both well rated it is 0, which spares a list those te
 import numpy as np
 from scipy import sparse
 
-from itemcf_db.arrays import Array, Pairs
+from itemcf_db.arrays import Array, Catalogue, Pairs
 from itemcf_db.model import terms
 from itemcf_db.model.executor import Executor
 from itemcf_db.model.kernels.content import Postings, nearest_rows
@@ -56,13 +56,13 @@ def find_neighbors(described: Described, ratings: Array, executor: Executor, of:
     return Pairs(items[found.items], items[found.neighbors], found.values)
 
 
-def leading_to_the_unrated(found: Pairs, ratings: Array, item_count: int) -> Pairs:
+def leading_to_the_unrated(found: Pairs, ratings: Array, catalogue: Catalogue) -> Pairs:
     """With each unrated item also in the lists of its own rated neighbours, as far as there is room."""
-    is_rated = _for_all(ratings, item_count) > 0
+    is_rated = _for_all(ratings, catalogue.item_count) > 0
     of_rated = is_rated[found.items]
     both = found.take(of_rated) + _reversed(found.take(~of_rated & is_rated[found.neighbors]))
-    once = np.unique(_keys(both, item_count), return_index=True)[1]
-    return found.take(~of_rated) + best_pairs(both.take(once), LONGEST_LIST, np.zeros(item_count))[0]
+    once = np.unique(_keys(both, catalogue.item_count), return_index=True)[1]
+    return found.take(~of_rated) + _shortened(both.take(once), catalogue.unavailable, catalogue.item_count)
 
 
 def weighed(neighbors: Pairs, ratings: Array, item_count: int) -> Pairs:
@@ -77,11 +77,11 @@ def weighed(neighbors: Pairs, ratings: Array, item_count: int) -> Pairs:
     return best_pairs(Pairs(neighbors.items, neighbors.neighbors, values), None, np.zeros(len(ratings)))[0]
 
 
-def merged(stored: Pairs, found: Pairs, edited: Array) -> Pairs:
+def merged(stored: Pairs, found: Pairs, edited: Array, unavailable: Array) -> Pairs:
     """The stored lists without the edited items, and with the neighbours found for those, in both directions."""
     kept = stored.take((stored.neighbors >= 0) & ~edited[stored.items] & ~edited[stored.neighbors])
     back = _reversed(found).take(~edited[found.neighbors])
-    return best_pairs(found + back + kept if len(kept) else found + back, LONGEST_LIST, np.zeros(len(edited)))[0]
+    return _shortened(found + back + kept if len(kept) else found + back, unavailable, len(edited))
 
 
 def bereft(stored: Pairs, edited: Array) -> Array:
@@ -107,6 +107,15 @@ def _search(vectors: sparse.csr_array, among: sparse.csr_array, wanted: Array, c
     found = [(np.empty((0, count), np.int32), np.empty((0, count), np.float32)), *executor.map(nearest_rows, calls)]
     neighbors, cosines = (np.concatenate(blocks).ravel() for blocks in zip(*found, strict=True))
     return Pairs(np.repeat(wanted, count), neighbors, {"similarities": cosines.clip(max=1)}).take(cosines > 0)
+
+
+def _shortened(pairs: Pairs, unavailable: Array, item_count: int) -> Pairs:
+    """Where a list is too long, the unavailable items go first."""
+    worth = np.ones(item_count, np.float32)
+    worth[unavailable] = 0.001
+    ranked = Pairs(pairs.items, pairs.neighbors, {"ranks": pairs.scores * worth[pairs.neighbors], **pairs.values})
+    best = best_pairs(ranked, LONGEST_LIST, np.zeros(item_count))[0]
+    return Pairs(best.items, best.neighbors, {"similarities": best.values["similarities"]})
 
 
 def _keys(pairs: Pairs, item_count: int) -> Array:

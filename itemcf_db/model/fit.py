@@ -78,7 +78,7 @@ def fit(
         counts = item_counts(ratings)
         if described and len(described.catalogue.items):
             near = content.find_neighbors(described, counts, tools.executor)
-            near = content.leading_to_the_unrated(near, counts, item_count)
+            near = content.leading_to_the_unrated(near, counts, described.catalogue)
     evidence = _Evidence(orders, near, item_count)
     overall = _fit_overall(ratings, evidence, settings, declared_scale, tools)
     if len(near):

@@ -67,8 +67,11 @@ def find_unrated(ratings: Ratings) -> float | None:
     """The lowest value, where it is -1 or 0 below a scale that starts at 1 or more, and is plainly no step of it.
 
     -1 lies a gap below such a scale. 0 may be a step, unless it is many times as common as the one above.
+    Surveys and Jester write 99 instead.
     """
-    lowest = per_user(np.minimum, ratings, ratings.values)[ratings.lengths > 0]
+    lowest, highest = extremes(ratings)
+    if np.count_nonzero(highest == 99) >= max(quorum(len(highest)), 2) and _is_far_above(99, ratings.values):
+        return 99.0
     marks = [mark for mark in (-1.0, 0.0) if np.count_nonzero(lowest == mark) >= max(quorum(len(lowest)), 2)]
     if len(marks) != 1:
         return None
@@ -79,6 +82,11 @@ def find_unrated(ratings: Ratings) -> float | None:
     is_far_below = steps[1] - steps[0] >= (1.5 if is_a_scale else 5) * np.median(np.diff(steps[1:]))
     is_far_commoner = is_a_scale and counts[0] > max(counts[1:].max(), 5 * counts[1], FEWEST_ZEROS)
     return marks[0] if (is_far_below and marks[0] < 0) or is_far_commoner else None
+
+
+def _is_far_above(mark: float, values: Array) -> bool:
+    others = values[values != mark]
+    return bool(len(others) and others.min() < others.max() <= 10)
 
 
 def rated(ratings: Ratings, unrated: float | None) -> Ratings:

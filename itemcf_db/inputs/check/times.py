@@ -12,10 +12,9 @@ from itemcf_db.spellings import SPREADSHEET_DAYS, SPREADSHEET_EPOCH, YEARS
 
 CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
 NAMED_MONTHS = [
-    *(f"%d {month} {year}" for month in ("%b", "%B") for year in ("%y", "%Y")),
-    *(f"{month} %d %Y" for month in ("%b", "%B")),
+    f"{day_and_month} {year}" for day_and_month in ("%d %b", "%d %B", "%b %d", "%B %d") for year in ("%y", "%Y")
 ]
-COMPACT = {1: "%Y", 1e4: "%Y%m%d", 1e8: "%Y%m%d%H%M", 1e10: "%Y%m%d%H%M%S"}  # by the year's place value
+COMPACT = {1: "%Y", 1e2: "%Y%m", 1e4: "%Y%m%d", 1e8: "%Y%m%d%H%M", 1e10: "%Y%m%d%H%M%S"}  # by the year's place value
 # As in mail, in Twitter's API and in JavaScript.
 WITH_OFFSETS = ["%d %b %Y %H:%M:%S%z", "%b %d %H:%M:%S%z %Y", "%b %d %Y %H:%M:%S%z"]
 # Hours from UTC, as PostgreSQL reads them in a query.
@@ -50,7 +49,9 @@ def _steps() -> dict[str, str]:
         "_numeric_date": rf"""CASE WHEN regexp_matches(time_text, '^\d\d?[-./]\d\d?[-./]\d\d')
             THEN {_slashed("cell")} END""",
         "_named_offset": f"CASE WHEN _numeric_date IS NULL THEN (MAP {offsets})[split_part(time_text, ' ', -1)] END",
-        "_zoned": r"""CASE WHEN _named_offset IS NOT NULL THEN regexp_replace(cell, ' \w+$', _named_offset)
+        "_zoned": r"""CASE WHEN regexp_matches(time_text, ' [-+]\d{4} [A-Z]{3,5}$')
+            THEN regexp_replace(time_text, ' (\S+) \w+$', '\1')
+            WHEN _named_offset IS NOT NULL THEN regexp_replace(cell, ' \w+$', _named_offset)
             WHEN _numeric_date IS NULL AND NOT regexp_matches(time_text, ' [A-Z]{3,5}$')
             THEN regexp_replace(time_text, ' (?:GMT|UTC)?([-+][\d:]+)( \(.*\)$)?', '\1') END""",
         "time_plain": rf"""CASE WHEN time_text IS NULL OR _numeric_date IS NOT NULL THEN _utc

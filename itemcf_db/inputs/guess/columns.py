@@ -108,9 +108,8 @@ def _other_way_out(roles: dict[str, int], missing: list[str], columns: list[list
     if "basket" in roles and "user" in missing:
         return " If all the baskets are guests', pass --no-user."
     is_all_numbers = all(mostly(values, f"{NUMBER}|NA") for values in columns[1:] if values)
-    return (
-        " If each column is an item, pass --wide." if "item" in missing and len(columns) > 2 and is_all_numbers else ""
-    )
+    is_a_matrix = len(columns) > 2 and is_all_numbers and len(set(columns[0])) == len(columns[0])
+    return " If each column is an item, pass --wide." if "item" in missing and is_a_matrix else ""
 
 
 def _chosen(label: str, role: str, choice: Choice, names: list[str] | None, width: int) -> int:

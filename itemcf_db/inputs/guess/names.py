@@ -30,7 +30,9 @@ class Header:
         roles = dict(given)
         for role in (role for role in self.open_roles if role in known and role not in EVENT_NAMES):
             matches = ([at for at in self._left(roles) if self.plain[at] == name] for name in known[role])
-            found = next(filter(None, matches), [])
+            usual_places = list(filter(None, matches))
+            filled = [places for places in usual_places if role == "tags" and self.columns[places[0]]]
+            found = next(iter(filled + usual_places), [])
             if len(found) > 1:
                 name = self.names[found[0]]
                 raise ItemCFError(f"{self.label} has two columns named {name!r}. Give --{role} a position.")
@@ -72,14 +74,16 @@ class Header:
         left = [at for at in left if at not in dates and self.plain[at] not in (*usual.USER, *usual.ITEM)]
         left = [at for at in left if not re.search(usual.NEVER_RATINGS, self.plain[at])]
         named = [at for at in left if re.search(usual.LIKELY_RATINGS, self.plain[at])]
-        if len(named) == 1 and "user" in roles:
+        # Beside a quantity, it may be the product's average.
+        if len(named) == 1 and "user" in roles and "amount" not in roles:
             return {role: at for role, at in roles.items() if role not in EVENT_NAMES} | {"rating": named[0]}
-        opinions = [self.names[at] for at in left if mostly(self.columns[at], usual.OPINION)]
-        if opinions and "user" in roles and roles.keys().isdisjoint({"kind", "amount"}):
+        could_be = named if len(named) == 1 else left if roles.keys().isdisjoint({"kind", "amount"}) else []
+        opinions = [repr(self.names[at]) for at in could_be if mostly(self.columns[at], usual.OPINION)]
+        if opinions and "user" in roles:
             raise ItemCFError(
-                f"Cannot tell whether column {' or '.join(map(repr, opinions)):.500} of {self.label} holds ratings. "
-                f"If so, name it, as in --rating {opinions[0]!r}. For a log of events, pass --no-rating "
-                "(rating=False), and --amount if it holds quantities."
+                f"Cannot tell whether column {' or '.join(opinions):.500} of {self.label} holds the users' ratings. "
+                f"If so, name it with --rating {opinions[0] if len(opinions) == 1 else 'NAME'}. For a log of events, "
+                "pass --no-rating (rating=False), and --amount if it holds quantities."
             )
         return roles
 

@@ -25,16 +25,16 @@ NOTICES = [
     ({"rating", "amount"}, NO_NAME, SMALL_NUMBER, "is not used. If it holds counts, name it with --amount."),
     ({"title"}, "|".join(usual.TITLE), ANY, "may hold titles. `itemcf load-items` takes them from the same rows."),
 ]
+OF_ITEMS = [({"available"}, usual.ITEM_STATUS, ANY, "is not used, so it hides no item. Only --available does that.")]
 
 
 def unused_column_notices(names: list[str] | None, roles: dict[str, int], sample: list[list[str]]) -> list[str]:
-    if roles.keys().isdisjoint({"user", "basket"}):  # a table of items
-        return []
+    notices = OF_ITEMS if roles.keys().isdisjoint({"user", "basket"}) else NOTICES
     labels = names or range(1, max(map(len, sample), default=0) + 1)
     return [
         f"Column {label!r} {notice}"
         for at, label in enumerate(labels)
-        for absent, name, values, notice in NOTICES
+        for absent, name, values, notice in notices
         if at not in roles.values() and absent.isdisjoint(roles) and re.fullmatch(name, plain_name(str(label)))
         if values == ANY or mostly(column_values(sample, at), values)
     ]

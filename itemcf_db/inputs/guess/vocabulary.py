@@ -9,7 +9,8 @@ def _ids(nouns: str, *also: str) -> list[str]:
     def spelt(*suffixes: str) -> list[str]:
         return [noun + suffix for suffix in suffixes for noun in nouns.split()]
 
-    return [*spelt("id", "key", "uuid", "code", "no", "number"), *also, *spelt("", "name")]
+    in_front = [f"id{noun}" for noun in nouns.split()]
+    return [*spelt("id", "key", "uuid", "code", "no", "number"), *also, *in_front, *spelt("", "name")]
 
 
 # Earlier names win: a file with both `rating` and `quantity` is rated by `rating`.
@@ -18,16 +19,18 @@ USER = _ids(
     "household shopper",
     "uid",
 )
-USER += ["login", "email", "customeremail", "billingemail", "emailbilling"]
 USER.insert(USER.index("customerid"), "customeruniqueid")  # beside this, the other is new with each order
+_LOGINS = ["login", "buyerusername", "email", "customeremail", "buyeremail", "billingemail", "emailbilling"]
+USER[USER.index("customername") : USER.index("customername")] = _LOGINS  # two people may have one name
+USER += ["distinctid", "userpseudoid"]
 ITEM = _ids(
     "item product movie film book artist track song article game stock business video anime recipe course",
     *("sku", "lineitemsku", "variantsku", "isbn", "isbn13", "asin", "ean", "upc", "iid"),
 )
-ITEM += ["parentasin"]
+ITEM += ["parentasin", "venueid", "contentid", "tconst"]
 RATING = [
     *("rating", "ratings", "stars", "star", "starrating", "bookrating", "userrating", "overall", "score"),
-    *("reviewscore", "grade", "rate", "vote", "liked", "thumbs"),
+    *("reviewscore", "myscore", "grade", "rate", "vote", "liked", "thumbs", "isrecommended", "votedup"),
     *("weight", "value", "prediction"),
 ]
 RATING_OR_AMOUNT = ["weight", "value"]
@@ -35,23 +38,27 @@ RATING_OR_GOODS = ["rate", *RATING_OR_AMOUNT]  # in an order, these describe wha
 TOTAL = ["plays", "playcount", "count", "listens", *RATING_OR_AMOUNT]
 AMOUNT = [
     *("plays", "playcount", "listens", "quantity", "qty", "lineitemquantity", "itemquantity", "productqty", "orderqty"),
-    *("qtyordered", "quantityordered", "quantitypurchased", "quantityrefund", "menge", "count", "units", "amount"),
+    *("productquantity", "qtyordered", "quantityordered", "quantitypurchased", "quantityrefund", "menge"),
+    *("count", "units", "amount"),
 ]
 KIND = [f"{noun}{suffix}" for suffix in ("type", "kind", "name", "") for noun in ("event", "interaction", "action")]
 KIND += ["kind", "feedbacktype", "behaviortype", "behaviourtype", "behavior", "behaviour"]
 MAYBE_KIND = ["type", "activity"]
+# Beside the number of an order, a transaction is one of its lines or payments.
 BASKET = [
-    name for name in _ids("basket order invoice transaction cart receipt", "ordernum") if not name.endswith("name")
+    *_ids("basket order", "ordernum", "orderreference", "amazonorderid"),
+    *_ids("invoice transaction cart receipt"),
 ]
+BASKET = sorted((name for name in BASKET if not name.endswith("name")), key=("basket", "order").__contains__)
 EVENT_NAMES = {"kind": KIND, "amount": AMOUNT, "basket": BASKET}
 TIME = [
     *("ratedat", "timestamp", "datetime", "date", "time", "ts", "unixreviewtime", "reviewdate", "ratingdate"),
     *("updatedat", "createdat", "orderedat", "orderdate", "invoicedate", "purchasedat", "happenedat", "eventtime"),
-    *("created", "transactiondt"),
+    *("created", "transactiondt", "saledate", "collectortstamp"),
 ]
 ITEM_KEY = [*(name for name in ITEM if not name.endswith("name") and name != "stock"), "id", "code"]
 TITLE = ["title", "booktitle", "movietitle", "lineitemname", "productname", "itemname", "name"]
-TITLE += [*(name for name in ITEM if name.endswith("name")), "label", "description"]
+TITLE += [*(name for name in ITEM if name.endswith("name")), "prodname", "primarytitle", "label", "description"]
 TAGS = ["tags", "genres", "categories", "tag", "genre", "category", "class"]
 TAGS += [f"{noun}{name}" for noun in ("product", "item") for name in ("tags", "category", "categoryname", "type")]
 AVAILABLE = ["available", "instock", "active", "stock", "stockquantity", "stockcount", "unitsinstock", "inventory"]
@@ -61,6 +68,7 @@ OF_THE_ORDER = {"name": "basketid", "tags": "ordertags"}  # what these mean besi
 NEVER_RATINGS = r"(id|no|number|price|amount|total|cost|year|age|index|unnamed\d*)$"
 NEVER_KINDS = r"status|state"  # an order's status changes, and is no event
 ORDER_STATUS = r"(order|financial|payment)?status|orderstate"
+ITEM_STATUS = r"(is)?(status|published|hidden|archived|discontinued|deleted|enabled|visible|productonline)"
 LIKELY_IDS = r"(id|key|uuid|name)$|email"
 # Enough to know a column of kinds by. The table event_kinds says what each one means.
 KIND_WORD = (
@@ -80,7 +88,7 @@ CLOCK = r"\d\d?:\d\d.*"
 DATE_AND_CLOCK = r".*\d[ T]\d\d:\d\d:\d\d.*"
 DATE = (
     rf"\d{{9,19}}(\.\d+)?|{GROUPED_EPOCH}|{DATE_AND_CLOCK}"
-    r"|\d{1,4}[-/. ](\d{1,2}|[A-Za-z]{3,9})[-/. ]\d{2,4}.*|[A-Za-z]{3,9} \d{1,2},? \d{4}.*"
+    r"|\d{1,4}[-/. ](\d{1,2}|[A-Za-z]{3,9})[-/. ]\d{2,4}.*|[A-Za-z]{3,9}[- ]\d{1,2},?[- ]\d\d.*"
 )
 
 

@@ -193,6 +193,7 @@ INSERT INTO event_kinds
 SELECT unnest(string_to_array(names, ' ')), weight, uses_up, is_return FROM (VALUES
     ('purchase purchased purchases buy bought order orders ordered transaction sale paid', 1, true, false),
     ('payment conversion order_completed completed_order order_placed placed_order checkout_completed', 1, true, false),
+    ('purchase_completed complete_purchase', 1, true, false),
     ('like liked upvote thumbs_up love star', 1, true, false),
     ('play played listen listened watch watched read download install stream', 1, true, false),
     ('cart carts add_to_cart added_to_cart add_cart cart_add basket add_to_basket add_to_bag', 0.5, false, false),

@@ -5,5 +5,5 @@ FROM {schema}.basket_lists list,
                      unnest(list.similarities) AS similarity,
                      unnest(list.supports) AS support) neighbor;
 
-COMMENT ON VIEW {schema}.item_companions IS 'What shares baskets with each item, by cosine. Fast to filter by item_id.';
+COMMENT ON VIEW {schema}.item_companions IS 'What shares baskets with each item, by a damped cosine. Fast to filter by item_id.';
 COMMENT ON COLUMN {schema}.item_companions.support IS 'Baskets that held both.';

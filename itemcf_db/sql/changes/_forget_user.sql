@@ -6,11 +6,16 @@ SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
     caller name := coalesce(nullif(current_setting('role'), 'none'), session_user);
+    ratings_table regclass := pg_typeof(NULL::{schema}.ratings)::text;
+    is_open_to_all boolean := (
+        SELECT bool_or(has_function_privilege('public', p.oid, 'EXECUTE'))
+        FROM pg_class c JOIN pg_proc p ON p.pronamespace = c.relnamespace
+        WHERE c.oid = ratings_table AND p.proname = '_forget_user');
     removed bigint;
     had_events boolean;
 BEGIN
     -- A restore without privileges lets everybody call this.
-    IF NOT has_table_privilege(caller, pg_typeof(NULL::{schema}.ratings)::text, 'DELETE') THEN
+    IF is_open_to_all AND NOT has_table_privilege(caller, ratings_table, 'DELETE') THEN
         RAISE insufficient_privilege USING MESSAGE = 'permission denied for table ratings';
     END IF;
     PERFORM set_config({schema}._counting_flag(), 'on', true);

@@ -22,6 +22,11 @@ def distinct(session: Session, column: str) -> sql.Composable:
     return session.compose(SQL["distinct"], column=sql.Identifier(column))
 
 
+def has_values(session: Session) -> bool:
+    """Whether some rating is other than 1."""
+    return bool(session.one(SQL["has_values"]))
+
+
 def count_rated(session: Session, item_ids: list[Id]) -> int:
     """How many of these items somebody has rated."""
     return int(session.one(SQL["count_rated"], item_ids))

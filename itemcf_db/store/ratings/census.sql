@@ -53,3 +53,6 @@ SELECT {schema}._has_stars();
 
 -- name: count_events
 SELECT count(*) FROM {schema}.events;
+
+-- name: has_values
+SELECT EXISTS (SELECT FROM (SELECT rating FROM {schema}.ratings LIMIT 10000) few WHERE rating <> 1);

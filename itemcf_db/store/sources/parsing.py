@@ -18,8 +18,9 @@ SETTINGS = "SET LOCAL timezone = 'UTC'; SET LOCAL datestyle = 'ISO, MDY'; SET LO
 IN_ORDER = {"day-first": r"\2 \1 \3", "month-first": r"\1 \2 \3", "year-first": r"\2 \3 \1"}
 # The highest such number, and SQL for its time.
 IN_UNITS = {
-    "years": (9999, "make_date({}::int, 1, 1)::timestamptz"),
-    "days": (10**6, f"to_timestamp(round(({{}} - {SPREADSHEET_EPOCH}) * 86400))"),
+    "years": (9999, "make_date({number}::int, 1, 1)::timestamptz"),
+    "months": (9999_12, "{of_number}({number} * 100 + 1)"),
+    "days": (10**6, f"to_timestamp(round(({{number}} - {SPREADSHEET_EPOCH}) * 86400))"),
 }
 
 
@@ -171,7 +172,8 @@ class Parser:
             return usual
         number = self._number("time")
         highest, time = IN_UNITS[self.dates]
-        return f"CASE WHEN {number} BETWEEN 1 AND {highest} THEN {time.format(number)} ELSE {usual} END"
+        in_units = time.format(number=number, of_number=self._own("_time_of_number"))
+        return f"CASE WHEN {number} BETWEEN 1 AND {highest} THEN {in_units} ELSE {usual} END"
 
     def _tags(self) -> str:
         if "tags" in self.roles and self._type("tags") in ("_text", "_varchar"):

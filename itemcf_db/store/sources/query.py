@@ -6,7 +6,7 @@ from typing import Self
 from psycopg import sql
 
 from itemcf_db.ids import IdType
-from itemcf_db.spellings import SPREADSHEET_DAYS, YEARS
+from itemcf_db.spellings import MONTHS, SPREADSHEET_DAYS, YEARS
 from itemcf_db.store.connection import sql_files
 from itemcf_db.store.connection.session import Session
 from itemcf_db.store.schema.shape import Shape
@@ -56,7 +56,7 @@ class Query:
         if self.types[column] not in (*NUMBERS, *TEXTS):
             return None
         given = self._given(session, column)
-        for unit, (low, high) in {"years": YEARS, "days": SPREADSHEET_DAYS}.items():
+        for unit, (low, high) in {"years": YEARS, "months": MONTHS, "days": SPREADSHEET_DAYS}.items():
             if session.one(SQL["all_between"], low, high, given=given):
                 return unit
         if not session.one(SQL["starts_with_a_short_date"], given=given):
