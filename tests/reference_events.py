@@ -64,10 +64,15 @@ def companions(events):
     for (user, item, basket), amount in kept.items():
         if basket is not None and amount > 0:
             baskets[item].add((user, basket))
+    sizes = Counter(basket for own in baskets.values() for basket in own)
+
+    def similarity(own, theirs):
+        shared = own & theirs
+        weight = sum(min(1, 30 / sizes[basket]) ** 2 for basket in shared)
+        return weight / math.sqrt((len(own) + 100) * (len(theirs) + 100)) * len(shared) / (len(shared) + 10)
+
     return {
-        (item, other): len(own & theirs) ** 2
-        / (len(own & theirs) + 10)
-        / math.sqrt((len(own) + 100) * (len(theirs) + 100))
+        (item, other): similarity(own, theirs)
         for item, own in baskets.items()
         for other, theirs in baskets.items()
         if item != other and own & theirs

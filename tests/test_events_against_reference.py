@@ -129,3 +129,12 @@ def test_a_pair_that_was_bought_again_is_rehearsed_as_it_stood():
     purchases = as_ratings([(0, 0, 1, 3), (0, 0, 1, 30), (0, 0, 1, 8), (0, 0, 1, 21), (0, 1, 1, 25), (1, 0, 1, 5)])
     then = repeats.as_of(ratings, purchases, cut=20)
     assert np.array_equal([then.values, then.times], [[2, 1, 1], [8, 25, 5]])
+
+
+def test_a_large_basket_counts_for_less(rec, sql):
+    wholesale = [(None, item, "purchase", 1, 1, basket) for basket in "ab" for item in range(1, 51)]
+    events = [*wholesale, (1, 1, "purchase", 1, 1, "c"), (1, 51, "purchase", 1, 1, "c")]
+    rec.init()
+    insert(sql, events)
+    rec.build()
+    assert pairs(sql, "item_companions") == pytest.approx(reference.companions(events))

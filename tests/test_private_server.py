@@ -64,7 +64,12 @@ def test_upgrade_to_a_newer_major_version(private, monkeypatch):
         rec.build()
         before = rec.recommend("u3")
         assert private.upgrade() is None
+    with psycopg.connect(private.url, autocommit=True) as connection:
+        connection.execute(r"ALTER SYSTEM SET cluster_name = 'the shop''s \ own'")
+        connection.execute("ALTER SYSTEM SET promote_trigger_file = 'gone in 16'")
     old_copy = private.upgrade()
+    with private.connect() as connection:
+        assert connection.execute("SHOW cluster_name").fetchone() == (r"the shop's \ own",)
     assert [int((folder / "PG_VERSION").read_text()) for folder in (old_copy, private.data)] == [
         min(versions),
         max(versions),

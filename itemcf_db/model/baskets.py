@@ -13,6 +13,7 @@ from itemcf_db.model.sums import item_counts
 from itemcf_db.settings import Settings
 
 STORED = 50
+LARGE = 30  # items; a wholesaler's order says little about any two of its lines
 DAMPING = 100  # added to each item's baskets, so that a rare item does not look close by chance
 SEARCH = Settings(stored_neighbors=STORED, shrinkage=10, min_support=1, weight_neighbors=1)
 
@@ -32,7 +33,8 @@ def find_companions(baskets: Ratings, items: ItemStats, *, fitted: Array, execut
         return Companions(Pairs.none(similarities=np.float32, supports=np.int32), seen, np.zeros(len(seen)))
     counts = np.where(fitted, seen, np.maximum(seen, items.baskets))
     layout = lay_out(baskets, seen, fitted)
-    vectors = layout.values(1 / np.sqrt(counts[baskets.items] + DAMPING))
+    shares = np.repeat(LARGE / baskets.lengths.clip(LARGE), baskets.lengths)
+    vectors = layout.values(shares / np.sqrt(counts[baskets.items] + DAMPING))
     as_rated = items.updated(np.ones_like(fitted), ratings=counts, similarity_floor=items.basket_floor)
     found = find_neighbors(layout, vectors, as_rated, fitted=fitted, settings=SEARCH, executor=executor)
     return Companions(found.similar, seen, found.similarity_floors)

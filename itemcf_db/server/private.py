@@ -32,6 +32,8 @@ random_page_cost = 1.1
 log_checkpoints = off
 log_min_error_statement = fatal
 """
+GIVEN_SETTINGS = r"""
+SELECT lower(name), regexp_replace(setting, '([''\\])', '\\\1', 'g') FROM pg_file_settings ORDER BY seqno"""
 UNFINISHED = "data.itemcf-unfinished"  # deleted unasked, so it has a name that nobody else would choose
 PATIENCE = 600  # seconds, for recovery after a crash
 
@@ -77,6 +79,8 @@ class PrivateServer:
                 source._start()
                 target._start(newest)
                 is_copied = _copy_cluster(newest, source.url, target.url)
+                if is_copied:
+                    target._take_settings_of(source)
             finally:
                 for server in (source, target):
                     server._stop()
@@ -98,6 +102,17 @@ class PrivateServer:
                 yield
         except OSError as error:
             raise ItemCFError(f"Cannot use {self.home}: {error}. Set ITEMCF_HOME to another folder.") from None
+
+    def _take_settings_of(self, other: "PrivateServer") -> None:
+        """Those of its files, ALTER SYSTEM's too, that this version still has. Both must be running."""
+        with other.connect() as theirs, self.connect() as own:
+            known = {name for (name,) in own.execute("SELECT lower(name) FROM pg_settings")}
+            given = theirs.execute(GIVEN_SETTINGS).fetchall()
+        with (self.data / "postgresql.conf").open("a") as configuration:
+            configuration.writelines(f"{name} = '{value}'\n" for name, value in given if name in known or "." in name)
+        for server in (other, self):
+            server._stop()
+        self._start()  # a setting that will not do shows now, before the switch
 
     def _try_connect(self) -> address.Connection | None:
         if not self._account.runtime.exists():
