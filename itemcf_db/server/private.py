@@ -6,8 +6,7 @@ import shutil
 import subprocess
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from itertools import takewhile
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import quote
 
@@ -16,7 +15,7 @@ from platformdirs import user_data_path
 
 from itemcf_db import address
 from itemcf_db.errors import ConnectionLost, ItemCFError
-from itemcf_db.server import programs
+from itemcf_db.server import moving, programs
 from itemcf_db.server.account import ServerAccount
 
 log = logging.getLogger("itemcf_db")
@@ -32,8 +31,6 @@ random_page_cost = 1.1
 log_checkpoints = off
 log_min_error_statement = fatal
 """
-GIVEN_SETTINGS = r"""
-SELECT lower(name), regexp_replace(setting, '([''\\])', '\\\1', 'g') FROM pg_file_settings ORDER BY seqno"""
 UNFINISHED = "data.itemcf-unfinished"  # deleted unasked, so it has a name that nobody else would choose
 PATIENCE = 600  # seconds, for recovery after a crash
 
@@ -78,7 +75,7 @@ class PrivateServer:
                 shutil.rmtree(target.data, ignore_errors=True)
                 source._start()
                 target._start(newest)
-                is_copied = _copy_cluster(newest, source.url, target.url)
+                is_copied = moving.copy_cluster(newest, source.url, target.url)
                 if is_copied:
                     target._take_settings_of(source)
             finally:
@@ -104,12 +101,8 @@ class PrivateServer:
             raise ItemCFError(f"Cannot use {self.home}: {error}. Set ITEMCF_HOME to another folder.") from None
 
     def _take_settings_of(self, other: "PrivateServer") -> None:
-        """Those of its files, ALTER SYSTEM's too, that this version still has. Both must be running."""
-        with other.connect() as theirs, self.connect() as own:
-            known = {name for (name,) in own.execute("SELECT lower(name) FROM pg_settings")}
-            given = theirs.execute(GIVEN_SETTINGS).fetchall()
-        with (self.data / "postgresql.conf").open("a") as configuration:
-            configuration.writelines(f"{name} = '{value}'\n" for name, value in given if name in known or "." in name)
+        with self.connect() as own, other.connect() as theirs, (self.data / "postgresql.conf").open("a") as file:
+            file.write(moving.configuration_for(own, theirs))
         for server in (other, self):
             server._stop()
         self._start()  # a setting that will not do shows now, before the switch
@@ -194,19 +187,3 @@ class PrivateServer:
             return int((self.data / "PG_VERSION").read_text())
         except FileNotFoundError:
             raise ItemCFError(f"{self.data} is no PostgreSQL's folder. Set ITEMCF_HOME to another one.") from None
-
-
-def _copy_cluster(folder: Path, source: str, target: str) -> bool:
-    """Dump and restore, which unlike pg_upgrade works between differently built PostgreSQLs. False if it fails."""
-    restore = [str(folder / "psql"), "-Xq", "-v", "ON_ERROR_STOP=1", "-o", os.devnull, "-d", target]
-    with (
-        suppress(BrokenPipeError),  # psql has stopped at an error
-        subprocess.Popen([folder / "pg_dumpall", "-d", source], stdout=subprocess.PIPE) as dump,
-        subprocess.Popen(restore, stdin=subprocess.PIPE) as load,
-    ):
-        assert dump.stdout and load.stdin
-        own_role = b"CREATE ROLE itemcf;\n"  # initdb has made it
-        load.stdin.writelines(takewhile(lambda line: line != own_role, dump.stdout))
-        load.stdin.writelines(dump.stdout)
-        load.communicate(b"\\connect postgres\nVACUUM ANALYZE;\n")
-    return dump.returncode == load.returncode == 0

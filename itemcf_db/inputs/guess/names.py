@@ -30,9 +30,10 @@ class Header:
         roles = dict(given)
         for role in (role for role in self.open_roles if role in known and role not in EVENT_NAMES):
             matches = ([at for at in self._left(roles) if self.plain[at] == name] for name in known[role])
-            usual_places = list(filter(None, matches))
-            filled = [places for places in usual_places if role == "tags" and self.columns[places[0]]]
-            found = next(iter(filled + usual_places), [])
+            rivals = list(filter(None, matches))
+            if role == "tags":  # a shop's export may leave its tags blank, and fill in its categories
+                rivals.sort(key=lambda places: not self.columns[places[0]])
+            found = rivals[0] if rivals else []
             if len(found) > 1:
                 name = self.names[found[0]]
                 raise ItemCFError(f"{self.label} has two columns named {name!r}. Give --{role} a position.")
@@ -77,7 +78,9 @@ class Header:
         # Beside a quantity, it may be the product's average.
         if len(named) == 1 and "user" in roles and "amount" not in roles:
             return {role: at for role, at in roles.items() if role not in EVENT_NAMES} | {"rating": named[0]}
-        could_be = named if len(named) == 1 else left if roles.keys().isdisjoint({"kind", "amount"}) else []
+        if len(named) != 1 and roles.keys() & {"kind", "amount"}:
+            return roles
+        could_be = named if len(named) == 1 else left
         opinions = [repr(self.names[at]) for at in could_be if mostly(self.columns[at], usual.OPINION)]
         if opinions and "user" in roles:
             raise ItemCFError(

@@ -20,9 +20,9 @@ USER = _ids(
     "uid",
 )
 USER.insert(USER.index("customerid"), "customeruniqueid")  # beside this, the other is new with each order
+_FIRST_NAME = USER.index("customername")  # two people may have one name, so logins come before those
 _LOGINS = ["login", "buyerusername", "email", "customeremail", "buyeremail", "billingemail", "emailbilling"]
-USER[USER.index("customername") : USER.index("customername")] = _LOGINS  # two people may have one name
-USER += ["distinctid", "userpseudoid"]
+USER = [*USER[:_FIRST_NAME], *_LOGINS, *USER[_FIRST_NAME:], "distinctid", "userpseudoid"]
 ITEM = _ids(
     "item product movie film book artist track song article game stock business video anime recipe course",
     *("sku", "lineitemsku", "variantsku", "isbn", "isbn13", "asin", "ean", "upc", "iid"),
@@ -45,11 +45,10 @@ KIND = [f"{noun}{suffix}" for suffix in ("type", "kind", "name", "") for noun in
 KIND += ["kind", "feedbacktype", "behaviortype", "behaviourtype", "behavior", "behaviour"]
 MAYBE_KIND = ["type", "activity"]
 # Beside the number of an order, a transaction is one of its lines or payments.
+_ORDER_IDS = [name for name in _ids("basket order", "ordernum", "orderreference", "amazonorderid") if name != "order"]
 BASKET = [
-    *_ids("basket order", "ordernum", "orderreference", "amazonorderid"),
-    *_ids("invoice transaction cart receipt"),
+    name for name in (*_ORDER_IDS, *_ids("invoice transaction cart receipt"), "order") if not name.endswith("name")
 ]
-BASKET = sorted((name for name in BASKET if not name.endswith("name")), key=("basket", "order").__contains__)
 EVENT_NAMES = {"kind": KIND, "amount": AMOUNT, "basket": BASKET}
 TIME = [
     *("ratedat", "timestamp", "datetime", "date", "time", "ts", "unixreviewtime", "reviewdate", "ratingdate"),
@@ -88,7 +87,8 @@ CLOCK = r"\d\d?:\d\d.*"
 DATE_AND_CLOCK = r".*\d[ T]\d\d:\d\d:\d\d.*"
 DATE = (
     rf"\d{{9,19}}(\.\d+)?|{GROUPED_EPOCH}|{DATE_AND_CLOCK}"
-    r"|\d{1,4}[-/. ](\d{1,2}|[A-Za-z]{3,9})[-/. ]\d{2,4}.*|[A-Za-z]{3,9}[- ]\d{1,2},?[- ]\d\d.*"
+    r"|\d{1,4}[-/. ](\d{1,2}|[A-Za-z]{3,9})[-/. ]\d{2,4}.*"
+    r"|(?i:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[A-Za-z]*[- ]\d{1,2},?[- ]\d\d.*"
 )
 
 
