@@ -190,8 +190,10 @@ class Loader:
                 "ratings into another --schema, or as events of the kinds like and dislike. If the column holds "
                 "counts, name it with --amount."
             )
+        are_first_amounts = not shape.counts_events and "amount" in columns and not are_totals(columns)
         with self.database.session() as session:
-            has_stars, has_values = census.has_stars(session), census.has_values(session)
+            has_stars = census.has_stars(session)
+            would_add_to_values = are_first_amounts and census.has_values(session)
         if has_ratings or wanted.choices.get("rating") is False or wanted.is_told_of_events:
             return has_stars
         if has_stars:
@@ -199,7 +201,7 @@ class Loader:
                 "No rating column was found, and this schema holds ratings. Name the column with --rating, or pass "
                 "--no-rating (rating=False) to store these rows as events beside the ratings."
             )
-        if has_values and not shape.counts_events and "amount" in columns and not are_totals(columns):
+        if would_add_to_values:
             raise ItemCFError(
                 f"So far each pair here has had one value, the latest. To keep it so, pass --rating "
                 f"{columns['amount']!r}. To make the rows events, whose amounts add up, pass --amount "

@@ -45,6 +45,8 @@ def find_neighbors(described: Described, ratings: Array, executor: Executor, of:
     def topped_up(found: Pairs, askers: Array, among: Array, fewest: int) -> Pairs:
         held = np.bincount(nearest.items[among[nearest.neighbors]], minlength=len(items))
         is_short = askers & (held < fewest)
+        if not is_short.any():
+            return found
         marked = sparse.diags_array(among.astype(np.float32)).tocsr() @ vectors
         more = _search(vectors, marked, np.flatnonzero(is_short), fewest, executor)
         there = found.take(is_short[found.items])

@@ -14,6 +14,6 @@ BEGIN
                   WHERE m.feedback = 'implicit' AND (m.high = 1 OR m.requested ->> 'feedback' = 'implicit')) THEN
         RETURN false;
     END IF;
-    RETURN EXISTS (SELECT FROM (SELECT r.rating FROM {schema}.ratings r LIMIT 10000) few WHERE few.rating <> 1);
+    RETURN {schema}._has_values();
 END
 $$;

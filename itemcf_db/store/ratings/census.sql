@@ -55,4 +55,4 @@ SELECT {schema}._has_stars();
 SELECT count(*) FROM {schema}.events;
 
 -- name: has_values
-SELECT EXISTS (SELECT FROM (SELECT rating FROM {schema}.ratings LIMIT 10000) few WHERE rating <> 1);
+SELECT {schema}._has_values();
