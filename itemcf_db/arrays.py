@@ -15,6 +15,7 @@ WEIGHTS = "weight_lists"
 SUCCESSORS = "next_lists"
 COMPANIONS = "basket_lists"
 CONTENT = "content_lists"
+REVERSED = "reverse_lists"
 
 # Times are microseconds, as PostgreSQL counts them. This is its -infinity, so it is earlier than any other.
 NO_TIME = -(2**63)

@@ -139,6 +139,7 @@ class Tables:
         self.next_lists = lists("next_lists", *_required(weights=array_of(REAL)))
         self.basket_lists = lists("basket_lists", *_required(similarities=array_of(REAL), supports=array_of(Integer)))
         self.content_lists = lists("content_lists", *_required(weights=array_of(REAL), similarities=array_of(REAL)))
+        self.reverse_lists = lists("reverse_lists")
         self.cluster_sizes = table("cluster_sizes", _key("cluster_id", Integer), *_required(items=BigInteger))
         self.cluster_names = table("cluster_names", _key("cluster_id", Integer), *_required(name=Text))
         self.clock = table(
@@ -163,6 +164,7 @@ class Tables:
             self.next_lists,
             self.basket_lists,
             self.content_lists,
+            self.reverse_lists,
             self.cluster_sizes,
             self.cluster_names,
             self.item_stats,

@@ -80,7 +80,8 @@ def test_a_boost_is_explained(shop, sql):
 @pytest.mark.parametrize(
     "rows", [taste_ratings(150), journeys(150), seasons(150), orders(150)], ids=["stars", "steps", "seasons", "orders"]
 )
-def test_an_audience_is_the_users_whose_lists_score_the_item_highest(rec, sql, rows):
+@pytest.mark.parametrize("is_refreshed", [False, True], ids=["built", "refreshed"])
+def test_an_audience_is_the_users_whose_lists_score_the_item_highest(rec, sql, rows, is_refreshed):
     rec.load(rows)
     rec.load_items({"item_id": item, "tags": f"in {item % 7}"} for item in (*range(1, 30), 500))
     rec.build(score_budget=100)
@@ -88,6 +89,9 @@ def test_an_audience_is_the_users_whose_lists_score_the_item_highest(rec, sql, r
     rec.rate(900, 4, 5)
     for user, item, kind in ((901, 6, "purchase"), (901, 5, "view"), (902, 6, "purchase"), (902, 5, "dislike")):
         rec.record(user, item, kind)
+    if is_refreshed:  # lists that no build has turned round
+        rec.load_items([{"item_id": 500, "tags": "in 1"}, {"item_id": 12, "tags": "in 2"}])
+        rec.refresh(auto_build=False)
     for item in (5, 12, 500):
         asked = """SELECT user_id, score FROM (SELECT user_id FROM ratings UNION SELECT user_id FROM events) users,
                         recommend(user_id, include => ARRAY[%s], fill => false)
@@ -99,6 +103,21 @@ def test_an_audience_is_the_users_whose_lists_score_the_item_highest(rec, sql, r
             assert all(row.score == pytest.approx(dict(expected)[row.user_id]) for row in found)
         assert expected and [row.rank for row in found] == list(range(1, len(expected) + 1))
     assert rec.audience(424242) == []
+
+
+def test_no_call_reads_the_long_tail(rec, sql):
+    tail = range(1000, 21000)
+    rec.load([*taste_ratings(), *((item, item, 1 + item % 5) for item in tail)])
+    rec.load_items({"item_id": item, "title": f"Item {item}", "tags": f"in {item // 10}"} for item in (5, *tail))
+    rec.build()
+    read = """SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class
+              WHERE relnamespace = current_schema::regnamespace"""
+    calls = "audience(5)", "audience(1500)", "recommend(1, rank_by => 'rating')", "recommend(1, tags => '{in 200}')"
+    sql("BEGIN")
+    for call in (*calls, "recommend(1500)", "similar_items(1500)", "trending()", "find_items('1500')"):
+        before = sql(read)[0][0]
+        assert sql(f"SELECT * FROM {call}")
+        assert 0 < sql(read)[0][0] - before < len(tail) / 2, call
 
 
 def test_rare_tags_and_far_clusters_give_the_whole_ranking_filtered(rec, sql):

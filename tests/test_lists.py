@@ -158,7 +158,8 @@ def test_the_best_by_rating_are_those_of_predicting_every_item(rec, sql, setting
     every_item = """SELECT item_id FROM model, _user_terms(model, %s) terms, item_stats s,
                            _prediction(model, %s, NULL, NULL, terms.baseline, terms.center, item_id) p
                     WHERE item_id <> ALL (%s) ORDER BY p.unclipped DESC, item_id LIMIT 2"""
-    rows = taste_ratings(users=150, items=400, each=30)
+    loners = [(1000 + 50 * item + user, 1000 + item, 5 - item % 3) for item in range(9) for user in range(4 * item + 1)]
+    rows = loners + taste_ratings(users=150, items=400, each=30)
     rec.load(rows[:-200])
     rec.build(**settings)
     rec.load(rows[-200:])

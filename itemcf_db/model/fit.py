@@ -10,6 +10,7 @@ from itemcf_db.arrays import (
     COMPANIONS,
     CONTENT,
     PLAIN,
+    REVERSED,
     SIMILARITIES,
     SUCCESSORS,
     WEIGHTS,
@@ -27,6 +28,7 @@ from itemcf_db.model.clock import make_clock
 from itemcf_db.model.cluster_names import name_clusters
 from itemcf_db.model.clusters import cluster_items
 from itemcf_db.model.crawlers import longest_ordinary_history, without_crawling
+from itemcf_db.model.reversal import reverse
 from itemcf_db.model.scale import find_unrated, measure_scale, preferences, rated
 from itemcf_db.model.shortlists import best_pairs
 from itemcf_db.model.stages import Task, Tools, run_stages
@@ -91,6 +93,7 @@ def fit(
     model = _fit_items(ratings, _task(settings, overall, orders, k_means), tools)
     with tools.watch.stage("content"):
         lists = model.lists | {CONTENT: content.weighed(near, model.items.ratings, evidence.item_count)}
+        lists |= {REVERSED: reverse([lists[kind] for kind in (WEIGHTS, SUCCESSORS, CONTENT)], item_count)}
         return replace(model, lists=lists, cluster_names=name_clusters(described, model.items) if described else {})
 
 

@@ -64,6 +64,7 @@ SET trend = popularity, in_cluster = coalesce((SELECT cluster_id FROM item_clust
 UPDATE model SET trend_total = greatest((SELECT sum(trend) FROM item_stats), 1);
 CREATE INDEX item_stats_by_trend ON item_stats (trend DESC, popularity DESC, item_id);
 CREATE INDEX item_stats_by_cluster ON item_stats (in_cluster, trend DESC, popularity DESC, item_id);
+CREATE INDEX item_stats_by_bias ON item_stats (bias DESC, item_id);
 COMMENT ON COLUMN item_stats.in_cluster IS 'As in item_clusters, so that an index has each cluster''s most popular.';
 COMMENT ON COLUMN item_stats.popularity IS 'The sum of its raters'' preferences.';
 COMMENT ON COLUMN item_stats.trend IS 'The same, with recent ratings counting most. Orders the popular fill.';
@@ -227,7 +228,7 @@ CREATE TABLE basket_lists (
 );
 COMMENT ON TABLE basket_lists IS 'What shares baskets with each item, best first. Read it as item_companions.';
 
-CREATE TYPE history_limits AS (liked int, places int, tied int, dislikes int, spare int);
+CREATE TYPE history_limits AS (liked int, sharers int, places int, decay float8, tied int, dislikes int, spare int);
 CREATE TYPE basket AS (item_ids item_key[], ratings float8[], times timestamptz[]);
 CREATE TYPE profile AS (
     rater user_key, basket basket, liked sources, recent sources, described sources, again sources, barred item_key[]
@@ -271,6 +272,16 @@ COMMENT ON TABLE own_cluster_names IS 'The names that were set through the view 
 DIGEST = """
 ALTER TABLE {table} ADD digest bigint NOT NULL DEFAULT 0;
 COMMENT ON COLUMN {table}.digest IS 'A build keeps the row if its own has this digest. 0: it has none.';
+"""
+
+REVERSED = """
+CREATE TABLE reverse_lists (item_id item_key PRIMARY KEY, neighbor_ids item_key[] NOT NULL, digest bigint NOT NULL);
+ALTER TABLE reverse_lists ALTER neighbor_ids SET STORAGE EXTERNAL;
+COMMENT ON TABLE reverse_lists IS
+    'The items whose weight, next or content lists named this one at the last full build. Later lists have no digest.';
+CREATE INDEX weight_lists_refreshed ON weight_lists (item_id) WHERE digest = 0;
+CREATE INDEX next_lists_refreshed ON next_lists (item_id) WHERE digest = 0;
+CREATE INDEX content_lists_refreshed ON content_lists (item_id) WHERE digest = 0;
 """
 
 FOLLOWING = """
@@ -372,6 +383,7 @@ def upgrade() -> None:
     lists = "similarity_lists", "weight_lists", "next_lists", "basket_lists", "content_lists"
     for table in ("item_stats", "user_stats", *lists):
         op.get_bind().exec_driver_sql(DIGEST.format(table=table))
+    op.get_bind().exec_driver_sql(REVERSED)
     op.get_bind().exec_driver_sql(FOLLOWING)
 
 
@@ -381,7 +393,7 @@ def downgrade() -> None:
         """
         DROP TABLE next_lists, clock, standouts, last_failure, heartbeat, events, event_kinds, uncounted, basket_lists;
         DROP TABLE followed_owners, follow_queue, followed_items, forgotten;
-        DROP TABLE long_histories, content_lists, cluster_sizes, cluster_names, own_cluster_names;
+        DROP TABLE long_histories, content_lists, reverse_lists, cluster_sizes, cluster_names, own_cluster_names;
         DROP TYPE profile, basket, history_limits, sources, list_filters, followed_row;
         -- for revision 0001 to drop
         CREATE TABLE followed_rows (); CREATE TABLE follow_backlog (); CREATE TYPE followed_change AS ();

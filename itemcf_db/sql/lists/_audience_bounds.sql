@@ -8,23 +8,14 @@ SET enable_bitmapscan = on
 SET plan_cache_mode = force_custom_plan
 AS $$
 DECLARE
-    most_liked CONSTANT int := ({schema}._history_limits()).liked;
-    last_place CONSTANT int := ({schema}._history_limits()).places;
+    most CONSTANT {schema}.history_limits := {schema}._history_limits();
     end_of_time timestamptz := {schema}._end_of_time();
     open_kinds text[] := ARRAY(SELECT * FROM {schema}._open_kinds(model));
     has_stars boolean := {schema}._has_stars();
 BEGIN
     RETURN QUERY
-    WITH naming AS (
-        SELECT item_id, weights[place]::float8 AS weight, place, false AS is_next
-        FROM {schema}.weight_lists, array_position(neighbor_ids, target) place WHERE target = ANY (neighbor_ids)
-        UNION ALL  -- these have half of the budget
-        SELECT item_id, model.content_weight * weights[place], CASE place WHEN 1 THEN 1 ELSE 2 * place END, false
-        FROM {schema}.content_lists, array_position(neighbor_ids, target) place WHERE target = ANY (neighbor_ids)
-        UNION ALL
-        SELECT item_id, model.next_weight * weights[place], place, true
-        FROM {schema}.next_lists, array_position(neighbor_ids, target) place
-        WHERE target = ANY (neighbor_ids) AND model.next_weight > 0
+    WITH naming AS MATERIALIZED (
+        SELECT * FROM {schema}._naming(model, target)
     ), reached AS (
         SELECT r.user_id, array_agg(term) FILTER (WHERE NOT is_next) AS terms,
                array_agg(place) FILTER (WHERE NOT is_next) AS places, max(term) FILTER (WHERE is_next) AS best_step,
@@ -40,21 +31,22 @@ BEGIN
         GROUP BY r.user_id
     ), apart AS (  -- events that `ratings` does not show
         SELECT user_id FROM {schema}.uncounted
-        UNION SELECT user_id FROM {schema}.events WHERE has_stars
+        UNION SELECT user_id FROM {schema}.events WHERE has_stars AND item_id IN (SELECT item_id FROM naming)
+        UNION SELECT user_id FROM reached WHERE has_stars AND EXISTS (SELECT FROM {schema}.events e WHERE e.user_id = reached.user_id)
     )
     SELECT reached.user_id,
            coalesce((SELECT sum(term) FROM unnest(terms, places) one(term, place)
-                     WHERE place <= model.score_budget / least(liked.count, 100)
-                       AND (term > 0 OR liked.count <= most_liked)), 0)
-               / least(liked.count, most_liked)::float8 ^ model.history_power,
-           coalesce(best_step * 0.6 ^ nullif(later.count, last_place), 0), liked.count > most_liked
+                     WHERE place <= model.score_budget / least(liked.count, most.sharers)
+                       AND (term > 0 OR liked.count <= most.liked)), 0)
+               / least(liked.count, most.liked)::float8 ^ model.history_power,
+           coalesce(best_step * most.decay ^ nullif(later.count, most.places), 0), liked.count > most.liked
     FROM reached,
          LATERAL (SELECT count(*) FROM {schema}.ratings r
                   WHERE r.user_id = reached.user_id AND {schema}._is_like(model, r.rating)) liked,
          LATERAL (SELECT count(*) FROM (
              SELECT FROM {schema}.ratings r
              WHERE r.user_id = reached.user_id AND best_step IS NOT NULL AND {schema}._is_like(model, r.rating)
-               AND r.rated_at > stepped_at AND r.rated_at <= end_of_time LIMIT last_place) few) later,
+               AND r.rated_at > stepped_at AND r.rated_at <= end_of_time LIMIT most.places) few) later,
          {schema}._is_open(reached.user_id, target, open_kinds) own
     WHERE reached.user_id NOT IN (SELECT user_id FROM apart WHERE user_id IS NOT NULL) AND own.is_open
     UNION ALL

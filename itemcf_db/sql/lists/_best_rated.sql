@@ -13,7 +13,7 @@ BEGIN
     WITH ranked AS MATERIALIZED (
         SELECT one.*, p.rating, p.source, p.unclipped,
                row_number() OVER (ORDER BY one.ceiling DESC ROWS UNBOUNDED PRECEDING) AS place
-        FROM (SELECT * FROM {schema}._prediction_ceilings(model, rater, basket, terms.baseline, terms.center, filters.include)
+        FROM (SELECT * FROM {schema}._prediction_ceilings(model, rater, basket, terms.baseline, terms.center, filters, depth)
               ORDER BY ceiling DESC OFFSET 0) one,
              {schema}._if_allowed(one.item_id, filters),
              {schema}._prediction(model, rater, basket.item_ids, basket.ratings, terms.baseline, terms.center, one.item_id) p

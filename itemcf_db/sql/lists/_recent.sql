@@ -1,4 +1,4 @@
--- Someone's latest few likes, and how much each counts: 0.6 times as much for each place back.
+-- Someone's latest few likes, and how much each counts: less for each place back.
 -- Ratings with equal times have no order, so they share the places that they span. So does a basket, unless in_order.
 CREATE OR REPLACE FUNCTION {schema}._recent(
     model {schema}.model, rater {schema}.user_key, basket {schema}.basket, in_order boolean
@@ -7,7 +7,7 @@ RETURNS {schema}.sources
 LANGUAGE plpgsql STABLE PARALLEL SAFE
 AS $$
 DECLARE
-    decay CONSTANT float8 := 0.6;
+    decay CONSTANT float8 := ({schema}._history_limits()).decay;
     item_ids {schema}.item_key[];
     strengths float8[];
 BEGIN
