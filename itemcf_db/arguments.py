@@ -6,7 +6,8 @@ from numbers import Integral
 from typing import Any, TypedDict
 
 from itemcf_db.errors import ItemCFError
-from itemcf_db.ids import MAX_KIND_BYTES, MAX_RATING, Id, IdType, to_ids
+from itemcf_db.ids import Id, IdType, to_ids
+from itemcf_db.spellings import MAX_KIND_BYTES, MAX_RATING
 
 
 class ItemFilters(TypedDict, total=False):

@@ -12,7 +12,7 @@ from itemcf_db import arguments, jobs
 from itemcf_db.arguments import FilledFilters, Filters, ItemFilters, UserFilters
 from itemcf_db.errors import ItemCFError
 from itemcf_db.functions import SqlFunction
-from itemcf_db.ids import DEFAULT_KIND, Id, IdType, to_id, to_ids
+from itemcf_db.ids import Id, IdType, to_id, to_ids
 from itemcf_db.inputs.guess.columns import Wanted
 from itemcf_db.results import (
     AudienceMember,
@@ -24,6 +24,7 @@ from itemcf_db.results import (
     Recommendation,
     SimilarItem,
 )
+from itemcf_db.spellings import DEFAULT_KIND
 from itemcf_db.statements.public import SqlObjects
 from itemcf_db.store import batches
 from itemcf_db.store.connection import failures

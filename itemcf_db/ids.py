@@ -14,9 +14,6 @@ Id = int | str | UUID
 
 ID_TYPES = ("bigint", "text", "uuid")
 MAX_ID_BYTES = 1000
-MAX_RATING = 1e15
-MAX_KIND_BYTES, MOST_KINDS = 100, 200
-DEFAULT_KIND = "purchase"
 INTEGER_PATTERN = r"0|-?[1-9][0-9]{0,18}"
 UUID_PATTERN = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 

@@ -101,7 +101,7 @@ class Recommender(Client):
         """Load ratings or events, all or nothing, from paths, a frame, tuples or a `query` on the same database."""
         if (source is None) == (query is None):
             raise ItemCFError("Give either something to load, or a query.")
-        loader = self._loader(
+        options = self._load_options(
             header=header,
             dates=dates,
             decimal=decimal,
@@ -114,7 +114,9 @@ class Recommender(Client):
         )
         columns = {"user": user, "item": item, "rating": rating, "time": time}
         columns |= {"kind": kind, "amount": amount, "basket": basket}
-        return loader.ratings(source, **columns) if query is None else loader.query(query, **columns)
+        if query is None:
+            return jobs.load.Loader(self._database, self._progress, options).ratings(source, **columns)
+        return jobs.load_query.QueryLoader(self._database, options).ratings(query, **columns)
 
     def load_items(
         self,
@@ -135,9 +137,13 @@ class Recommender(Client):
         """Load titles, tags and availability. Columns that the source lacks are left as they are."""
         if (source is None) == (query is None):
             raise ItemCFError("Give either something to load, or a query.")
-        loader = self._loader(header=header, encoding=encoding, skip_bad=skip_bad, rejects=rejects, dry_run=dry_run)
+        options = self._load_options(
+            header=header, encoding=encoding, skip_bad=skip_bad, rejects=rejects, dry_run=dry_run
+        )
         columns = {"item": item, "title": title, "tags": tags, "available": available, "boost": boost}
-        return loader.items(source, **columns) if query is None else loader.item_query(query, **columns)
+        if query is None:
+            return jobs.load.Loader(self._database, self._progress, options).items(source, **columns)
+        return jobs.load_query.QueryLoader(self._database, options).items(query, **columns)
 
     def follow(
         self,
@@ -157,7 +163,7 @@ class Recommender(Client):
         """Keep the ratings or the events in step with a table, a view or a query of your own."""
         columns = {"user": user, "item": item, "rating": rating, "time": time}
         columns |= {"kind": kind, "amount": amount, "basket": basket}
-        return jobs.follow.follow(self._database, self._loader(dates=dates, guest=guest), table, query, **columns)
+        return jobs.follow.follow(self._database, self._load_options(dates=dates, guest=guest), table, query, **columns)
 
     def follow_items(
         self,
@@ -172,7 +178,7 @@ class Recommender(Client):
     ) -> Load:
         """Keep the items in step with your catalogue. `available` may name a column that holds the stock."""
         columns = {"item": item, "title": title, "tags": tags, "available": available, "boost": boost}
-        return jobs.follow.follow_items(self._database, self._loader(), table, query, **columns)
+        return jobs.follow.follow_items(self._database, self._load_options(), table, query, **columns)
 
     def sync(self) -> Sync:
         """Compare with the followed sources in full, and mend what differs."""
@@ -247,7 +253,7 @@ class Recommender(Client):
         Nobody gets an item that stands beside their id in `sent` (a file, a frame or pairs) or in `sent_table`.
         """
         shape = self._shape_for_answers()
-        campaign = jobs.export.Campaign(
+        campaign = jobs.campaign.Campaign(
             user_ids=None if user_ids is None else list(dict.fromkeys(to_ids(user_ids, shape.user_type, "user"))),
             arguments=self._list_arguments(n, filters),
             table=table,
@@ -258,7 +264,7 @@ class Recommender(Client):
             sent_tables=[sent_table] if isinstance(sent_table, str) else list(sent_table or ()),
             connections=arguments.count(connections, "connections", least=1),
         )
-        return jobs.export.recommend_all(self._database, shape, campaign, self._progress)
+        return jobs.campaign.recommend_all(self._database, shape, campaign, self._progress)
 
     # How good it is
 
@@ -323,9 +329,9 @@ class Recommender(Client):
         plan = evaluation.splits.Plan(cutoff=cutoff, repeats=repeats)
         return evaluation.report.write_report(self._database, self._shape_for_job(), Path(path), plan, self._progress)
 
-    def _loader(self, **options: Any) -> "jobs.load.Loader":
-        self._memory.types = None
-        return jobs.load.Loader(self._database, self._progress, jobs.load.LoadOptions(**options))
+    def _load_options(self, **options: Any) -> "jobs.intake.LoadOptions":
+        self._memory.types = None  # the load may make the schema
+        return jobs.intake.LoadOptions(**options)
 
     def _read_types(self) -> IdTypes:
         """On connections of our own, the owner's first call may upgrade the schema too."""

@@ -79,6 +79,8 @@ class Settings(BaseModel):
     """The top-N regression's penalty in proportion to a neighbour's popularity."""
     use_time: bool = True
     """Let lists follow trends and the order of a user's ratings, as far as that helps on the latest ones."""
+    use_content: bool = True
+    """Let titles and tags find neighbours, which carry new items."""
     refresh_share: Annotated[Amount, Field(le=1)] = 0.03
     """A refresh recomputes an item once its changes reach this share of its ratings."""
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0

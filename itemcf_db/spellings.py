@@ -1,5 +1,9 @@
 """What values mean, as files and queries both read them."""
 
+MAX_RATING, MAX_BOOST = 1e15, 1e6
+MAX_KIND_BYTES, MOST_KINDS = 100, 200
+DEFAULT_KIND = "purchase"
+
 PLACEHOLDERS = ("NULL", "null", "nan", "NaN", "None", "NA", "N/A", "n/a", "guest", "Guest", "anonymous", "(not set)")
 """Words that stand for no id."""
 YES, NO = ("true", "t", "yes", "y", "up", "like"), ("false", "f", "no", "n", "down", "dislike")
@@ -10,3 +14,9 @@ DATE_ORDERS = ("day-first", "month-first", "year-first")
 # Read as epoch seconds, a whole column in any of these ranges would fall on the first days of 1970.
 YEARS, MONTHS, SPREADSHEET_DAYS = (1950, 2100), (1950_00, 2100_00), (25_000, 75_000)
 SPREADSHEET_EPOCH = 25_569  # days from its day 0 to 1970
+
+
+def availability(text: str, number: str) -> str:
+    """SQL for DuckDB and PostgreSQL alike, from a value in lower case and as a number, which is then the stock."""
+    return f"""CASE WHEN {text} IS NULL OR {text} IN {IN_STOCK} THEN true
+                    WHEN {text} IN {SOLD_OUT} THEN false ELSE {number} > 0 END"""

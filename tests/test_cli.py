@@ -179,6 +179,7 @@ def test_with_text_ids_a_title_does_not_become_a_new_item(itemcf, rec, sql):
 def test_items_go_by_their_titles_and_unknown_ones_are_named(itemcf, live):
     live.load_items([(1, "Toy Story (1995)", "Cartoon"), (2, "Toy Story 2 (1999)", "Cartoon"), (4, "Heat", "Crime")])
     assert itemcf('similar "toy story" --json') == list(map(asdict, live.similar_items(1)))
+    assert itemcf("tags --json") == [{"tag": "Cartoon", "items": 2}, {"tag": "Crime", "items": 1}]
     assert itemcf("audience Heat --json") == list(map(asdict, live.audience(4))) != []
     assert itemcf("recommend --basket Heat=5 --exclude-tags Cartoon --json") == list(
         map(asdict, live.recommend_for({4: 5}, exclude_tags=["Cartoon"]))

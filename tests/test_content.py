@@ -76,6 +76,19 @@ def test_on_a_young_site_a_shared_genre_does_not_push_the_hits_out(rec, has_time
     assert set(ids(picks[:5])) == {1, 2, 3, 4, 5} and {pick.source for pick in picks[5:]} == {"content"}
 
 
+def test_without_content_titles_only_name_things(rec, sql):
+    rec.load(taste_ratings())
+    rec.build()
+    before = rec.recommend(1), ids(rec.similar_items(4))
+    rec.load_items(ITEMS)
+    rec.build(use_content=False)
+    sql(NEW)
+    assert rec.refresh(auto_build=False).kind == "refresh"
+    assert [row.score for row in rec.recommend(1)] == [row.score for row in before[0]]
+    assert ids(rec.similar_items(4)) == before[1] and not rec.similar_items(100)
+    assert any(third in cluster.name for cluster in rec.clusters() for third in ("Lamp", "third"))
+
+
 def test_sold_items_do_not_crowd_the_others_out(rec, sql):
     rec.load(taste_ratings())
     sql("INSERT INTO items SELECT n, 'Oak chair', '{chairs}', false FROM generate_series(100, 199) n")

@@ -231,3 +231,23 @@ def test_stock_in_words_and_variants_with_no_tags(rec, sql, way):
     method = rec.follow_items if way == "follow" else rec.load_items
     method(**({"source": rows} if way == "rows" else {"query": f"TABLE {table}"}))
     assert sql("SELECT tags, available FROM items ORDER BY item_id") == [(["oak"], True), (["elm"], False)]
+
+
+@pytest.mark.parametrize("way", ["rows", "query", "follow"])
+def test_tags_as_programs_print_them_and_a_status_that_hides_nothing(rec, sql, way):
+    printed = {
+        """['Sci Fi', "Children's"]""": ["Sci Fi", "Children's"],
+        "['red' 'dark blue']": ["red", "dark blue"],
+        '{oak,"red elm"}': ["oak", "red elm"],
+        "[oak, red elm]": ["oak", "red elm"],
+        "[{'id': 16, 'name': 'Film Noir'}, {'id': 35, 'name': 'War'}]": ["Film Noir", "War"],
+        "Food, Drink | Gifts": ["Food, Drink", "Gifts"],
+        "(no genres listed)": [],
+        "[]": [],
+    }
+    rows = [{"sku": item, "tags": text, "discontinued": "no"} for item, text in enumerate(printed)]
+    table = in_a_table(rec, sql, rows)
+    method = rec.follow_items if way == "follow" else rec.load_items
+    loaded = method(**({"source": rows} if way == "rows" else {"query": f"TABLE {table}"}))
+    assert [tags for (tags,) in sql("SELECT tags FROM items ORDER BY item_id")] == list(printed.values())
+    assert "'discontinued' is not used" in loaded.notices[0]

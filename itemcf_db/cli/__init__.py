@@ -14,8 +14,9 @@ from itemcf_db.safe_text import for_terminal
 MODULES = {
     "demo": "demo",
     "data": "init load load-items follow follow-items sync rate record unrate forget export",
-    "model": "build builds refresh worker evaluate compare tune report",
-    "answers": "predict recommend bought-together trending similar audience find-items clusters explain",
+    "model": "build builds refresh worker",
+    "evaluation": "evaluate compare tune report",
+    "answers": "predict recommend bought-together trending similar audience find-items clusters tags explain",
     "admin": "status grant sql db drop",
 }
 COMMANDS = {command: module for module, commands in MODULES.items() for command in commands.split()}

@@ -173,6 +173,12 @@ def clusters(recommender: Recommender, out: Output) -> None:
 
 
 @command()
+def tags(recommender: Recommender, out: Output) -> None:
+    """List the tags, the commonest first."""
+    out.grid(["tag", "items"], list(recommender.tags().items()))
+
+
+@command()
 @click.argument("user")
 @click.argument("item")
 @click.option("--recommendation", is_flag=True, help="Explain the item's score in a list, not the predicted rating.")

@@ -8,10 +8,10 @@ import click
 from itemcf_db.cli import naming
 from itemcf_db.cli.options import command
 from itemcf_db.cli.output import Output
-from itemcf_db.ids import DEFAULT_KIND, ID_TYPES
+from itemcf_db.ids import ID_TYPES
 from itemcf_db.recommender import Recommender
 from itemcf_db.results import Load
-from itemcf_db.spellings import DATE_ORDERS
+from itemcf_db.spellings import DATE_ORDERS, DEFAULT_KIND
 from itemcf_db.store.exporting import RELATIONS
 
 ROLES = ("user", "item", "rating", "time", "kind", "amount", "basket")

@@ -104,7 +104,11 @@ class Scorer:
 
     def _build(self, settings: Settings) -> Build:
         needed = settings.model_dump(exclude=set(QUERY_TIME))
-        needed |= {"weight_neighbors": 1, "use_time": False} if self._goal.is_for_ratings else {"stored_neighbors": 1}
+        needed |= (
+            {"weight_neighbors": 1, "use_time": False, "use_content": False}
+            if self._goal.is_for_ratings
+            else {"stored_neighbors": 1}
+        )
         if not (self._goal.is_for_ratings and settings.within_cluster):
             needed |= {"clusters": 1, "cluster_sample": 1}
         if self._last is None or self._last[0] != needed:

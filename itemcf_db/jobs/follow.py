@@ -9,9 +9,8 @@ import psycopg
 from itemcf_db.errors import ItemCFError, TableBusy
 from itemcf_db.inputs.guess.columns import Choice, Wanted
 from itemcf_db.inputs.guess.unused import unused_column_notices
-from itemcf_db.inputs.guess.vocabulary import AVAILABLE, plain_name
-from itemcf_db.jobs import sync
-from itemcf_db.jobs.load import Loader
+from itemcf_db.jobs import intake, sync
+from itemcf_db.jobs.load_query import QueryLoader
 from itemcf_db.results import Load
 from itemcf_db.store import schema
 from itemcf_db.store.connection.database import Database
@@ -24,14 +23,16 @@ from itemcf_db.store.sources.query import Query
 from itemcf_db.store.sources.source import Source, look_up
 
 
-def follow(database: Database, loader: Loader, table: str | None, query: str | None, **chosen: Choice) -> Load:
+def follow(
+    database: Database, options: intake.LoadOptions, table: str | None, query: str | None, **chosen: Choice
+) -> Load:
     if table and chosen["user"] and chosen["item"]:  # whoever names a table's columns has named all that they mean
         chosen |= {role: chosen[role] or False for role in ("rating", "time")}
     wanted = Wanted.ratings(None, **chosen)
-    new, described, roles = _describe(database, loader, RATINGS, wanted, table=table, query=query)
-    shape = loader.settled_shape()
-    loader.refuse_a_mixture(wanted, shape, _names(new))
-    shape = shape or loader.install(described.shape(roles))
+    new, described, roles = _describe(database, options, RATINGS, wanted, table=table, query=query)
+    shape = intake.settled_shape(database)
+    intake.refuse_a_mixture(database, wanted, shape, _names(new))
+    shape = shape or intake.install(database, described.shape(roles))
     with stored.turn(database) as session:
         source = look_up(session, new)
         usable, unusable, events = loading.survey(session, source.parser)
@@ -49,19 +50,20 @@ def follow(database: Database, loader: Loader, table: str | None, query: str | N
     return replace(result, notices=result.notices + notices)
 
 
-def follow_items(database: Database, loader: Loader, table: str | None, query: str | None, **chosen: Choice) -> Load:
-    new, described, roles = _describe(database, loader, ITEMS, loader.wanted_items(chosen), table=table, query=query)
-    shape = loader.shape_for_items(described.id_type(roles["item"]))
+def follow_items(
+    database: Database, options: intake.LoadOptions, table: str | None, query: str | None, **chosen: Choice
+) -> Load:
+    new, described, roles = _describe(
+        database, options, ITEMS, intake.wanted_items(database, None, chosen), table=table, query=query
+    )
+    shape = intake.shape_for_items(database, described.id_type(roles["item"]))
     with stored.turn(database) as session:
         source = look_up(session, new)
         usable, unusable = items.tally(session, source.parser)
         _refuse_the_unreadable(source, usable, unusable)
         _register(session, source, unusable)
-    written, notices = _first_copy(database, ITEMS), _notices(source)
-    passed_over = [
-        name for name in described.names if plain_name(name) in AVAILABLE and name not in _names(new).values()
-    ]
-    notices += [f"Column {name!r} is not used. To combine it with another, follow a query." for name in passed_over]
+    written = _first_copy(database, ITEMS)
+    notices = unused_column_notices(described.names, roles, described.sample) + _notices(source)
     return Load(usable, written, unusable, _names(new), {"item": shape.item_type}, table="items", notices=notices)
 
 
@@ -84,12 +86,13 @@ def stop(database: Database, *, only_items: bool) -> bool:
 
 
 def _describe(
-    database: Database, loader: Loader, what: str, wanted: Wanted, *, table: str | None, query: str | None
+    database: Database, options: intake.LoadOptions, what: str, wanted: Wanted, *, table: str | None, query: str | None
 ) -> tuple[Followed, Query, dict[str, int]]:
     if (table is None) == (query is None):
         raise ItemCFError("Give either a table or a view to follow, or a query.")
     with database.transaction() as session:
         relation, search_path = table and relations.find(session, table), stored.current_search_path(session)
+    loader = QueryLoader(database, options)
     described, roles = loader.describe(query or f"SELECT * FROM {relation}", wanted, relation or "the query")
     new = Followed(
         what=what,

@@ -31,13 +31,16 @@ def refresh_content(
     def read(owners: Array, naming: Array) -> Pairs:
         return stored.read_lists(session, CONTENT, item_ids, id_type=id_type, owners=owners, naming=naming)
 
+    described = texts and terms.describe(texts.among(item_ids))
+    if described:
+        publisher.name_clusters(name_clusters(described, after))
+    if not publisher.settings.use_content:
+        return
     found, unavailable = content.NO_NEIGHBORS, np.empty(0, np.int32)
-    if texts:
+    if described:
         edited |= content.bereft(read(np.empty(0, np.int32), np.flatnonzero(edited)), edited)
-        described = terms.describe(texts.among(item_ids))
         found = content.find_neighbors(described, after.ratings, run.tools.executor, of=edited)
         unavailable = described.catalogue.unavailable
-        publisher.name_clusters(name_clusters(described, after))
     changed = np.union1d(faded, np.flatnonzero(edited))
     owners = np.union1d(found.neighbors, changed)
     old = read(owners, naming=changed)

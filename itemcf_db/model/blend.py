@@ -1,24 +1,16 @@
-"""Chooses how much taste, content, next steps and trends count in a list, on a rehearsal of the latest events.
-
-personal = max((taste + content_weight * content) / liked ** history_power + next_weight * next, 0)
-score = (1 + lift_weight * (lift - 1)) * personal + trend_weight * trend_share
-"""
+"""Chooses how much taste, content, next steps and trends count in a list, on a rehearsal of the latest events."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from itemcf_db.arrays import PLAIN, Array, Blend, Pairs, Ratings
-from itemcf_db.model import list_parts
+from itemcf_db.arrays import PLAIN, Array, Blend
+from itemcf_db.model.contest import Contest, Rehearsed, blocks_of
 from itemcf_db.model.executor import Executor
-from itemcf_db.model.kernels.rows import best_unmarked, values_at
-from itemcf_db.model.rehearsal import Cases, Rehearsal
-from itemcf_db.model.sums import as_matrix
+from itemcf_db.model.rehearsal import Rehearsal
 
 FOR_SMALL_DATA = Blend(history_power=0.5, next_weight=2.5, lift_weight=0.5, trend_weight=0)
 CHOICES = [
@@ -30,9 +22,6 @@ CHOICES = [
     )
     for next_weight, lift_weight, trend in product((0, 1, 2.5, 6, 15), (0, 0.5, 0.75, 1), (0, 0.15, 0.3, 0.6, 1.2, 2.5))
 ]
-CANDIDATES, TRENDING_CANDIDATES = 40, 80
-BLOCK = 500  # cases, whose scores then stay in cache
-DISCOUNTS = 1 / np.log2(np.arange(10) + 2)
 # A comeback is judged on the present, as real lists are. Last steps lie all over the past, where trends cannot help.
 # So comebacks count for more, the more of them there are.
 WEIGHT_PER_COMEBACK, ENOUGH_COMEBACKS = 0.02, 300
@@ -48,79 +37,6 @@ TREND_BESIDE_CONTENT = 3.0
 CONTENT_WEIGHTS = (0.1, 0.3, 0.6, 1.0)  # never 0, or a new item would never be shown
 
 
-class Rehearsed(NamedTuple):
-    """The model as it stood at the cut, for the whole catalogue."""
-
-    weights: Pairs
-    successors: Pairs
-    content: Pairs
-    lift: Array
-    trend_share: Array
-    score_budget: int
-
-
-@dataclass(frozen=True)
-class Contest:
-    """Cases x candidates: the parts of the scores of the items that could top each list."""
-
-    taste: Array
-    content: Array
-    liked: Array
-    next: Array
-    lift: Array
-    trend_share: Array
-    own: list[Array]
-    """Scores for buying again, where that is allowed."""
-    targets: tuple[Array, ...]
-    """The cases and columns of the candidates that were wanted."""
-    ideal: Array
-
-    @classmethod
-    def of(cls, cases: Cases, model: Rehearsed, own: Sequence[sparse.csr_array] = ()) -> Self:
-        """Each case must have a target."""
-        cases = Cases(*(replace(ratings, item_count=len(model.lift)) for ratings in cases))
-        own = [
-            sparse.csr_array((part.data, part.indices, part.indptr), (part.shape[0], len(model.lift))) for part in own
-        ]
-        likes = cases.histories.where(cases.histories.values > 0)
-        taste, liked = list_parts.taste(likes, model.weights, model.score_budget)
-        content, _ = list_parts.taste(likes, model.content, model.score_budget // 2)
-        next_steps = list_parts.next_steps(likes, model.successors, model.score_budget)
-        barred = _marks(cases.histories.where(cases.histories.values <= 0) if own else cases.histories)
-        candidates, wanted = _candidates([taste, content, next_steps, *own], model, barred), _marks(cases.targets)
-
-        lengths = np.diff(candidates.indptr)
-        rows, items = np.repeat(np.arange(len(lengths)), lengths), candidates.indices
-        columns = np.arange(len(rows)) - candidates.indptr[rows]
-
-        def padded(values: Array) -> Array:
-            table = np.zeros((len(lengths), lengths.max(initial=0)), np.float32)
-            table[rows, columns] = values
-            return table
-
-        return cls(
-            taste=padded(values_at(taste, candidates)),
-            content=padded(values_at(content, candidates)),
-            liked=liked.clip(1)[:, None].astype(np.float32),
-            next=padded(values_at(next_steps, candidates)),
-            lift=padded(model.lift[items]),
-            trend_share=padded(model.trend_share[items]),
-            own=[padded(values_at(part, candidates)) for part in own],
-            targets=np.nonzero(padded(values_at(wanted, candidates))),
-            ideal=DISCOUNTS.cumsum()[cases.targets.lengths.clip(max=len(DISCOUNTS)) - 1],
-        )
-
-    def ndcg(self, blend: Blend, again: Array | float = 0) -> Array:
-        """Of each case."""
-        taste = self.taste + blend.content_weight * self.content
-        personal = np.maximum(taste / self.liked**blend.history_power + blend.next_weight * self.next + again, 0)
-        scores = (1 + blend.lift_weight * (self.lift - 1)) * personal + (blend.trend_weight or 1e-9) * self.trend_share
-        cases, columns = self.targets
-        ranks = np.count_nonzero(scores[cases] >= scores[cases, columns][:, None], axis=1) - 1
-        gains = np.append(DISCOUNTS, 0)[ranks.clip(0, len(DISCOUNTS))]
-        return np.asarray(np.bincount(cases, gains, len(self.ideal)) / self.ideal)
-
-
 class _Gains(NamedTuple):
     """Of each choice over some other blend, as a share of the best score."""
 
@@ -130,7 +46,7 @@ class _Gains(NamedTuple):
     cases: int
 
 
-def best_blend(rehearsal: Rehearsal, model: Rehearsed, executor: Executor) -> Blend:
+def best_blend(rehearsal: Rehearsal, model: Rehearsed, executor: Executor, *, unfitted_trend: float) -> Blend:
     """First how much time counts, which the catalogue has no say in; then how much content does."""
     shared = executor.share(model)
     kinds = [
@@ -142,23 +58,26 @@ def best_blend(rehearsal: Rehearsal, model: Rehearsed, executor: Executor) -> Bl
         return [_gains(contests, choices, over, executor) for contests in kinds]
 
     without_content = [replace(choice, content_weight=0) for choice in CHOICES]
-    best = _best_in_time(*gains(without_content, over=replace(PLAIN, content_weight=0)))
+    comebacks, last_steps = gains(without_content, over=replace(PLAIN, content_weight=0))
+    if comebacks.cases + last_steps.cases < ENOUGH_TO_CHOOSE:
+        usual = FOR_SMALL_DATA if _favour_the_usual(comebacks, last_steps) else PLAIN
+        return replace(usual, trend_weight=unfitted_trend)
+    best = _best_in_time(comebacks, last_steps) or replace(PLAIN, trend_weight=unfitted_trend)
     if not len(model.content):
         return best
     choices = [replace(best, content_weight=weight) for weight in CONTENT_WEIGHTS]
     comebacks, last_steps = gains(choices, over=choices[0])
-    if comebacks.cases + last_steps.cases < ENOUGH_TO_CHOOSE:
-        return best
     is_harmless = (comebacks.mean >= 0) & (last_steps.mean >= 0)
     return choices[np.where(is_harmless, _likely_gains(comebacks, last_steps), -np.inf).argmax()]
 
 
-def beside_content(blend: Blend, ratings: Array) -> Blend:
-    """Where items have few `ratings`, lists are short, and any faint likeness would come before the popular fill."""
+def trend_beside_content(ratings: Array) -> float:
+    """For a blend that no rehearsal has chosen.
+
+    Where items have few `ratings`, lists are short, and any faint likeness would come before the popular fill.
+    """
     rated = ratings[ratings > 0]
-    is_sparse = len(rated) >= SPARSE_FROM and rated.mean() < SPARSE_UNDER
-    is_plain = blend in (PLAIN, FOR_SMALL_DATA)
-    return replace(blend, trend_weight=TREND_BESIDE_CONTENT) if is_sparse and is_plain else blend
+    return TREND_BESIDE_CONTENT if len(rated) >= SPARSE_FROM and rated.mean() < SPARSE_UNDER else 0
 
 
 def _likely_gains(comebacks: _Gains, last_steps: _Gains) -> Array:
@@ -166,11 +85,8 @@ def _likely_gains(comebacks: _Gains, last_steps: _Gains) -> Array:
     return weight * (comebacks.mean - comebacks.error / 2) + last_steps.mean - last_steps.error / 2
 
 
-def _best_in_time(comebacks: _Gains, last_steps: _Gains) -> Blend:
+def _best_in_time(comebacks: _Gains, last_steps: _Gains) -> Blend | None:
     """The largest likely gain over lists that ignore time, among the blends that harm neither kind of case."""
-    if comebacks.cases + last_steps.cases < ENOUGH_TO_CHOOSE:
-        return FOR_SMALL_DATA if _favour_the_usual(comebacks, last_steps) else PLAIN
-
     is_harmless = comebacks.mean + comebacks.error >= 0
     if comebacks.cases < ENOUGH_COMEBACKS:  # strong next steps mislead users who were long away, and few would show it
         is_harmless &= [choice.next_weight <= FOR_SMALL_DATA.next_weight for choice in CHOICES]
@@ -179,7 +95,7 @@ def _best_in_time(comebacks: _Gains, last_steps: _Gains) -> Blend:
     likely = _likely_gains(comebacks, last_steps)
     preferred = likely + weight * LIFT_ALLOWANCE * np.array([choice.lift_weight for choice in CHOICES])
     eligible = np.flatnonzero(is_harmless & (likely > 0))
-    return CHOICES[eligible[preferred[eligible].argmax()]] if len(eligible) else PLAIN
+    return CHOICES[eligible[preferred[eligible].argmax()]] if len(eligible) else None
 
 
 def _sparing_the_past(allowed: Array, comebacks: _Gains, last_steps: _Gains) -> Array:
@@ -201,12 +117,6 @@ def _favour_the_usual(comebacks: _Gains, last_steps: _Gains) -> bool:
     return bool(gain >= 0 if leaves_little_to_gain else gain > CONVINCING * error)
 
 
-def blocks_of(cases: Cases) -> list[Array]:
-    """The numbers of the cases that have a target, a few at a time."""
-    judged = np.flatnonzero(cases.targets.lengths)
-    return [judged[start : start + BLOCK] for start in range(0, len(judged), BLOCK)]
-
-
 def _gains(contests: list[Contest], choices: list[Blend], over: Blend, executor: Executor) -> _Gains:
     count = sum(len(contest.ideal) for contest in contests)
     if count < 2:
@@ -219,17 +129,3 @@ def _gains(contests: list[Contest], choices: list[Blend], over: Blend, executor:
 
 def _ndcgs(contest: Contest, blends: list[Blend]) -> Array:
     return np.array([contest.ndcg(blend) for blend in blends])
-
-
-def _marks(ratings: Ratings) -> sparse.csr_array:
-    return as_matrix(ratings, np.ones(len(ratings.items), np.float32))
-
-
-def _candidates(parts: list[sparse.csr_array], model: Rehearsed, seen: sparse.csr_array) -> sparse.csr_array:
-    """Marks the best few unseen items by each part of the score, and the unseen ones among the trending."""
-    trending = np.argsort(-model.trend_share, kind="stable")[:TRENDING_CANDIDATES]
-    best = [best_unmarked(part, model.lift**0.5, seen, CANDIDATES) for part in parts]
-    items = np.hstack([np.tile(trending, (seen.shape[0], 1)), *best])
-    cells = np.nonzero(items >= 0)[0], items[items >= 0]
-    marks = sparse.csr_array((np.ones(len(cells[0]), np.float32), cells), seen.shape).sign()
-    return (marks - marks * seen).sorted_indices()

@@ -27,6 +27,7 @@ from itemcf_db.model import blend, content, rehearsal, repeats, terms, trend
 from itemcf_db.model.clock import make_clock
 from itemcf_db.model.cluster_names import name_clusters
 from itemcf_db.model.clusters import cluster_items
+from itemcf_db.model.contest import Rehearsed
 from itemcf_db.model.crawlers import longest_ordinary_history, without_crawling
 from itemcf_db.model.reversal import reverse
 from itemcf_db.model.scale import find_unrated, measure_scale, preferences, rated
@@ -50,6 +51,8 @@ class _Evidence(NamedTuple):
     content: Pairs
     item_count: int
     """With the items that nobody has rated."""
+    unfitted_trend: float
+    """The trend's weight, unless a rehearsal chooses one."""
 
 
 class _Past(NamedTuple):
@@ -78,13 +81,11 @@ def fit(
     with tools.watch.stage("content"):
         described, near = catalogue and terms.describe(catalogue), content.NO_NEIGHBORS
         counts = item_counts(ratings)
-        if described and len(described.catalogue.items):
+        if settings.use_content and described and len(described.catalogue.items):
             near = content.find_neighbors(described, counts, tools.executor)
             near = content.leading_to_the_unrated(near, counts, described.catalogue)
-    evidence = _Evidence(orders, near, item_count)
+    evidence = _Evidence(orders, near, item_count, blend.trend_beside_content(counts) if len(near) else 0)
     overall = _fit_overall(ratings, evidence, settings, declared_scale, tools)
-    if len(near):
-        overall = replace(overall, blend=blend.beside_content(overall.blend, counts))
 
     def k_means(paired: Ratings) -> Array:
         with tools.watch.stage("clusters"):
@@ -112,6 +113,7 @@ def _fit_overall(
         scale=scale,
         longest_history=longest_history,
         clock=trend.timeless_clock(paired),
+        blend=replace(PLAIN, trend_weight=evidence.unfitted_trend),
         has_purchases=evidence.orders.has_purchases,
     )
     if paired.is_timeless:
@@ -142,7 +144,8 @@ def _look_back(paired: Ratings, purchases: Ratings, timeless: Overall, seed: int
     activity = trend.Activity.of(paired, preferences(paired.values, scale))
     ticks, clock = activity.ticks, trend.fit_clock(activity)
     has_order = ticks.counts.max() <= (1 - LEAST_ORDERED) * ticks.counts.sum()
-    overall = replace(timeless, clock=clock, blend=blend.FOR_SMALL_DATA if has_order else PLAIN)
+    usual = replace(blend.FOR_SMALL_DATA, trend_weight=timeless.blend.trend_weight)
+    overall = replace(timeless, clock=clock, blend=usual if has_order else timeless.blend)
     last_tick = ticks.cut_before(rehearsal.HIDDEN_SHARE)
     if last_tick is None:
         return overall, None
@@ -172,7 +175,7 @@ def _rehearse(past: _Past, evidence: _Evidence, task: Task, tools: Tools) -> Ove
     staged, unrated = past.staged, (0, evidence.item_count - len(past.lift))
     lists_only = replace(task, settings=task.settings.model_copy(update=LISTS_ONLY))
     lists = _fit_items(staged.training, lists_only, replace(tools, watch=Stopwatch())).lists
-    model = blend.Rehearsed(
+    model = Rehearsed(
         content=content.weighed(evidence.content, past.ratings, evidence.item_count),
         weights=lists[WEIGHTS],
         successors=lists[SUCCESSORS],
@@ -180,7 +183,7 @@ def _rehearse(past: _Past, evidence: _Evidence, task: Task, tools: Tools) -> Ove
         trend_share=np.pad(past.trend_share, unrated),
         score_budget=task.settings.score_budget,
     )
-    best = blend.best_blend(staged, model, tools.executor)
+    best = blend.best_blend(staged, model, tools.executor, unfitted_trend=evidence.unfitted_trend)
     again = repeats.best_repeats(staged, past.reorders, model, best, tools.executor)
     return replace(task.overall, blend=best, repeats=again)
 

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from itemcf_db.arrays import USUAL_REPEATS, Array, Blend, Ratings, Repeats
-from itemcf_db.model.blend import Contest, Rehearsed, blocks_of
+from itemcf_db.model.contest import Contest, Rehearsed, blocks_of
 from itemcf_db.model.executor import Executor
 from itemcf_db.model.rehearsal import Cases, Rehearsal
 from itemcf_db.model.sums import as_matrix, item_counts, item_sums, per_user

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 
 import pyarrow as pa
 
-from itemcf_db.ids import MOST_KINDS, IdType
+from itemcf_db.ids import IdType
 from itemcf_db.inputs.check import sorting
 from itemcf_db.inputs.check.identifiers import IdColumn
 from itemcf_db.inputs.check.staged import Staged
 from itemcf_db.inputs.staging import using_up
+from itemcf_db.spellings import MOST_KINDS
 
 LAST_FIRST = "part DESC, line DESC"
 

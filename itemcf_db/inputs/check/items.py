@@ -9,7 +9,7 @@ from itemcf_db.inputs.guess.vocabulary import column_values
 from itemcf_db.inputs.options import ReadOptions
 from itemcf_db.inputs.staging import Meaning
 from itemcf_db.inputs.table import LIST_SEPARATOR
-from itemcf_db.spellings import IN_STOCK, SOLD_OUT
+from itemcf_db.spellings import MAX_BOOST, availability
 
 # MovieLens 100k's u.item has one flag per genre, in this order, after five other columns.
 MOVIELENS_GENRES = [
@@ -59,11 +59,9 @@ def meanings(part: Part, _: ReadOptions) -> dict[str, Meaning]:
 
 
 def values(*_: object) -> str:
-    """SQL for the staged columns, and for what is written. An availability that is a number is the stock."""
+    """SQL for the staged columns, and for what is written."""
     return f"""*, coalesce(tag_list, []) AS tags, TRY_CAST(coalesce(boost_text, '1') AS DOUBLE) AS boost,
-        CASE WHEN available_text IS NULL OR available_text IN {IN_STOCK} THEN true
-             WHEN available_text IN {SOLD_OUT} THEN false
-             ELSE TRY_CAST(available_text AS DOUBLE) > 0 END AS available"""
+        {availability("available_text", "TRY_CAST(available_text AS DOUBLE)")} AS available"""
 
 
 def problems(*_: object) -> list[Problem]:
@@ -72,7 +70,7 @@ def problems(*_: object) -> list[Problem]:
     return [
         *identifiers.problems("item"),
         Problem("available IS NULL", unreadable, "available_text", "To ignore the column, pass --no-available."),
-        Problem("(boost BETWEEN 0 AND 1e6) IS NOT TRUE", out_of_range, "boost_text"),
+        Problem(f"(boost BETWEEN 0 AND {MAX_BOOST}) IS NOT TRUE", out_of_range, "boost_text"),
     ]
 
 

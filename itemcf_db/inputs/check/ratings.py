@@ -5,7 +5,7 @@ import re
 import duckdb
 import pyarrow.compute as pc
 
-from itemcf_db.ids import DEFAULT_KIND, MAX_ID_BYTES, MAX_KIND_BYTES, MAX_RATING
+from itemcf_db.ids import MAX_ID_BYTES
 from itemcf_db.inputs.check import identifiers, times
 from itemcf_db.inputs.check.staged import Part, Problem
 from itemcf_db.inputs.guess.columns import Wanted
@@ -13,7 +13,7 @@ from itemcf_db.inputs.guess.guests import BUSIEST, refuse_a_number_for_guests
 from itemcf_db.inputs.guess.vocabulary import CLOCK, GROUPING_SPACES, column_values, mostly, plain_name
 from itemcf_db.inputs.options import ReadOptions
 from itemcf_db.inputs.staging import NUMBER, Meaning
-from itemcf_db.spellings import NO, PLACEHOLDERS, YES
+from itemcf_db.spellings import DEFAULT_KIND, MAX_KIND_BYTES, MAX_RATING, NO, PLACEHOLDERS, YES
 from itemcf_db.workspace import literal
 
 SHOWN = "coalesce(value_text, value::VARCHAR)"

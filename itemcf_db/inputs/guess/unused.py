@@ -25,7 +25,10 @@ NOTICES = [
     ({"rating", "amount"}, NO_NAME, SMALL_NUMBER, "is not used. If it holds counts, name it with --amount."),
     ({"title"}, "|".join(usual.TITLE), ANY, "may hold titles. `itemcf load-items` takes them from the same rows."),
 ]
-OF_ITEMS = [({"available"}, usual.ITEM_STATUS, ANY, "is not used, so it hides no item. A column `available` would.")]
+OF_ITEMS = [
+    ({"available"}, usual.ITEM_STATUS, ANY, "is not used, so it hides no item. A column `available` would."),
+    (set(), "|".join(usual.AVAILABLE), ANY, "is not used, so it hides no item. A query can combine it with another."),
+]
 
 
 def unused_column_notices(names: list[str] | None, roles: dict[str, int], sample: list[list[str]]) -> list[str]:

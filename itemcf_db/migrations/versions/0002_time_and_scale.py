@@ -107,7 +107,7 @@ CREATE TABLE long_histories (
 COMMENT ON TABLE long_histories IS 'Of a user with very many ratings, those that a list can come to.';
 
 ALTER TABLE builds ADD blend jsonb, ADD requested jsonb;
-UPDATE builds SET requested = settings || '{"use_time": false, "unrated": null}'
+UPDATE builds SET requested = settings || '{"use_time": false, "use_content": false, "unrated": null}'
 FROM (SELECT build_id AS id, lag(settings) OVER (ORDER BY build_id) AS before FROM builds) runs
 WHERE id = build_id AND settings IS DISTINCT FROM before;
 COMMENT ON TABLE builds IS

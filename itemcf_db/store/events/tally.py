@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from itemcf_db.errors import ItemCFError
-from itemcf_db.ids import DEFAULT_KIND, MOST_KINDS
 from itemcf_db.results import Kind, Load
+from itemcf_db.spellings import DEFAULT_KIND, MOST_KINDS
 from itemcf_db.store.connection.database import Database
 from itemcf_db.store.events import counting
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from psycopg import sql
 
 from itemcf_db.errors import ItemCFError
-from itemcf_db.ids import MOST_KINDS
+from itemcf_db.spellings import MOST_KINDS
 from itemcf_db.store import first_load, upkeep
 from itemcf_db.store.connection import sql_files
 from itemcf_db.store.connection.database import Database

@@ -7,8 +7,16 @@ from dataclasses import dataclass
 
 from psycopg import sql
 
-from itemcf_db.ids import DEFAULT_KIND, MAX_ID_BYTES, MAX_KIND_BYTES, MAX_RATING
-from itemcf_db.spellings import IN_STOCK, PLACEHOLDERS, SOLD_OUT, SPREADSHEET_EPOCH
+from itemcf_db.ids import MAX_ID_BYTES
+from itemcf_db.spellings import (
+    DEFAULT_KIND,
+    MAX_BOOST,
+    MAX_KIND_BYTES,
+    MAX_RATING,
+    PLACEHOLDERS,
+    SPREADSHEET_EPOCH,
+    availability,
+)
 from itemcf_db.store.schema.shape import Shape
 from itemcf_db.store.sources.query import INTEGERS, NUMBERS, TEXTS, TIMES, Query
 
@@ -117,7 +125,7 @@ class Parser:
         values = f"{self.id('item')} AS item_id, {self.text('title')} AS title, {self._tags()} AS tags"
         boost = f"CASE WHEN {self._is_blank('boost')} THEN 1 ELSE {self._number('boost')} END"
         parsed = f"SELECT {values}, {self._available()} AS available, {boost} AS boost"
-        usable = "(item_id IS NOT NULL AND available IS NOT NULL AND boost BETWEEN 0 AND 1e6) IS TRUE"
+        usable = f"(item_id IS NOT NULL AND available IS NOT NULL AND boost BETWEEN 0 AND {MAX_BOOST}) IS TRUE"
         return f"SELECT *, {usable} AS usable FROM ({parsed}) parsed"
 
     def id(self, role: str) -> str:
@@ -181,11 +189,8 @@ class Parser:
         return f"{self._own('_tags_of_text')}({self.text('tags')})"
 
     def _available(self) -> str:
-        """A number is the stock."""
         text = f"lower({self.text('available')})"
-        return f"""CASE WHEN {text} IS NULL OR {text} IN {IN_STOCK} THEN true
-                        WHEN {text} IN {SOLD_OUT} THEN false
-                        ELSE {self._own("_number_of_text")}({text}) > 0 END"""
+        return availability(text, f"{self._own('_number_of_text')}({text})")
 
     def _id_type(self, role: str) -> str:
         return self.shape.id_types.get(role, "text")

@@ -6,7 +6,7 @@ from typing import Any
 from psycopg import errors, sql
 
 from itemcf_db.errors import ItemCFError
-from itemcf_db.ids import DEFAULT_KIND
+from itemcf_db.spellings import DEFAULT_KIND
 from itemcf_db.store.connection import sql_files
 from itemcf_db.store.connection.session import Session
 from itemcf_db.store.schema import shape as shapes

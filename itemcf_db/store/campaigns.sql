@@ -1,0 +1,19 @@
+-- name: parse_name
+SELECT parse_ident($1);
+
+-- name: exists
+SELECT to_regclass($1) IS NOT NULL;
+
+-- name: create_lists
+CREATE TABLE {table} ({columns});
+ALTER TABLE {table} REPLICA IDENTITY FULL;  -- or a publication FOR ALL TABLES would refuse to empty it
+
+-- name: empty_lists
+SELECT {columns} FROM {table} LIMIT 0;  -- only a table of lists is emptied
+DELETE FROM {table};
+
+-- name: copy_lists
+COPY {table} ({columns}) FROM STDIN;
+
+-- name: sent
+SELECT user_id::{user_type}, array_agg(DISTINCT item_id::{item_type}) FROM {table} GROUP BY 1;
