@@ -7,8 +7,8 @@ from typing import Any
 import click
 import numpy as np
 
-from benchmarks import public
-from benchmarks.harness import table
+from benchmarks import peers, public
+from benchmarks.harness import isolated, table
 from itemcf_db import Recommender
 
 TIMED = ("movietweetings", "online-retail", "ml-100k", "ml-latest-small", "amazon-beauty")
@@ -21,7 +21,16 @@ DISCOUNTS = 1 / np.log2(np.arange(10) + 2)
 @click.option("--validation", is_flag=True, help="Leave the test rows out, and split the rest in the same way.")
 def main(data: Path, validation: bool) -> None:
     """nDCG@10 on the protocols `future` and `next`, for each data set with times in the folder DATA."""
-    header = ("protocol", "data", "users", "default", "`use_time=False`", "best recent window", "next, lift, trend")
+    header = (
+        "protocol",
+        "data",
+        "users",
+        "default",
+        "`use_time=False`",
+        "best recent window",
+        "best library",
+        "next, lift, trend",
+    )
     table(header, _rows(data, validation))
 
 
@@ -39,8 +48,9 @@ def _rows(data: Path, validation: bool) -> Iterator[tuple[Any, ...]]:
                         recommender.load(late)
                     scores.append(f"{score(recommender, wanted):.4f}")
             window = _best_window(train, wanted) if protocol == "future" else None
+            library = _best_library(train, wanted) if protocol == "future" else None
             chosen = ", ".join(f"{blends[0][part]:g}" for part in ("next_weight", "lift_weight", "trend_weight"))
-            yield protocol, name, f"{len(wanted):,}", *scores, window, chosen
+            yield protocol, name, f"{len(wanted):,}", *scores, window, library, chosen
 
 
 def split_by_time(events: Any, validation: bool = False) -> tuple[Any, Any, dict[Any, set[Any]]]:
@@ -79,6 +89,13 @@ def _best_window(train: Any, wanted: dict[Any, set[Any]]) -> str:
 
     best, days = max((of_window(days), days) for days in WINDOWS)
     return f"{best:.4f} ({days} d)"
+
+
+def _best_library(train: Any, wanted: dict[Any, set[Any]]) -> str:
+    """The model too is chosen on the test rows."""
+    found = isolated(peers.lists_of_each, train, list(wanted))
+    best, name = max((ndcg(lists, wanted), name) for name, lists in found.items())
+    return f"{best:.4f} ({name})"
 
 
 def items_by_user(events: Any) -> dict[Any, set[Any]]:

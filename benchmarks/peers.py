@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from scipy import sparse
 
 from benchmarks.harness import THREADS, latency, peak_gigabytes, read_frame, seconds
@@ -73,6 +74,50 @@ def implicit_batch(path: Path, users: list[int]) -> dict[str, Any]:
     matrix, model = _matrix(path).astype("float64"), CosineRecommender(K=200, num_threads=THREADS)
     model.fit(matrix, show_progress=False)
     return {"lists": seconds(lambda: model.recommend(users, matrix[users], N=10))}
+
+
+def lists_of_each(events: Any, users: list[Any]) -> dict[str, dict[Any, list[Any]]]:
+    """Top-10 lists by several models with default settings, on who has had what."""
+    pairs = events[["user_id", "item_id"]].drop_duplicates()
+    return _implicit_lists(pairs, users) | _lenskit_lists(pairs, users)
+
+
+def _implicit_lists(pairs: Any, users: list[Any]) -> dict[str, dict[Any, list[Any]]]:
+    from implicit.als import AlternatingLeastSquares
+    from implicit.nearest_neighbours import BM25Recommender, CosineRecommender
+
+    (rows, user_ids), (columns, item_ids) = pairs.user_id.factorize(), pairs.item_id.factorize()
+    matrix, asked = sparse.csr_matrix((np.ones(len(pairs)), (rows, columns))), user_ids.get_indexer(users)
+    models = {
+        "ALS": AlternatingLeastSquares(random_state=0),
+        "BM25": BM25Recommender(K=200),
+        "cosine": CosineRecommender(K=200),
+    }
+    lists = {}
+    for name, model in models.items():
+        model.fit(matrix, show_progress=False)
+        found, _ = model.recommend(asked, matrix[asked], N=10)
+        lists[f"implicit {name}"] = {
+            user: list(item_ids[row[row >= 0]]) for user, row in zip(users, found, strict=True)
+        }
+    return lists
+
+
+def _lenskit_lists(pairs: Any, users: list[Any]) -> dict[str, dict[Any, list[Any]]]:
+    import lenskit
+    from lenskit.als import ImplicitMFScorer
+    from lenskit.data import from_interactions_df
+    from lenskit.knn import ItemKNNScorer
+    from lenskit.pipeline import topn_pipeline
+    from lenskit.training import TrainingOptions
+
+    scorers = {"ALS": ImplicitMFScorer(), "item kNN": ItemKNNScorer(feedback="implicit", save_nbrs=200)}
+    dataset, lists = from_interactions_df(pairs), {}
+    for name, scorer in scorers.items():
+        pipeline = topn_pipeline(scorer)
+        pipeline.train(dataset, TrainingOptions(rng=0))
+        lists[f"LensKit {name}"] = {user: list(lenskit.recommend(pipeline, user, 10).ids()) for user in users}
+    return lists
 
 
 def _surprise_knn() -> Any:
