@@ -54,6 +54,7 @@ def test_everything_else_is_refused(team):
         lambda: team.reader.rate(1, 1, 1),
         lambda: team.reader.forget_user(1),
         lambda: team.writer.build(),
+        lambda: team.writer.worker(),
         lambda: team.writer.drop(),
         lambda: team.writer.init(scale=(1, 5)),
         lambda: team.writer.grant(team.roles["stranger"][0]),

@@ -21,6 +21,7 @@ from itemcf_db.store.connection.database import Database
 from itemcf_db.store.connection.session import Session
 from itemcf_db.store.model import workers
 from itemcf_db.store.ratings import changes
+from itemcf_db.store.schema import shape
 
 log = logging.getLogger("itemcf_db")
 
@@ -97,10 +98,11 @@ def _keep_up(database: Database, stop: threading.Event, *, poll: float, batch: f
 
 
 def _check_address(database: Database) -> None:
-    """A wrong address or a standby is an error now. A server that is starting, or goes away later, is waited for."""
+    """A wrong address or role, or a standby, is an error now. A server that is starting is waited for."""
     try:
         with database.session() as session:
             session.refuse_if_read_only()
+            shape.refuse_all_but_the_owner(session, "run its worker")
     except ConnectionLost as error:
         if "the database system is" not in str(error):
             raise

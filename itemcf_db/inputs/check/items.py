@@ -16,6 +16,9 @@ MOVIELENS_GENRES = [
     *("unknown", "Action", "Adventure", "Animation", "Children's", "Comedy", "Crime", "Documentary", "Drama"),
     *("Fantasy", "Film-Noir", "Horror", "Musical", "Mystery", "Romance", "Sci-Fi", "Thriller", "War", "Western"),
 ]
+# In a list as JSON, Python or PostgreSQL prints one. sql/values/_listed_tags.sql has these too.
+QUOTED = r""""(?:[^"\\]|\\.)*"|'[^']*'"""
+NAME, MEMBER = rf"""["']name["']\s*:\s*({QUOTED})""", QUOTED + r"""|[^][{}"',\s][^][{}",]*"""
 
 
 def completed(part: Part) -> Part:
@@ -40,10 +43,13 @@ def meanings(part: Part, _: ReadOptions) -> dict[str, Meaning]:
     elif "tags" in roles and any("|" in cell for cell in column_values(table.sample, roles["tags"])):
         separators = "[|]"
     tags = {
-        "_split": rf"""CASE WHEN prefix(cell, '{LIST_SEPARATOR}') THEN string_split(cell, '{LIST_SEPARATOR}')
-            WHEN prefix(cell, '[{{') THEN regexp_extract_all(cell, '.name.: .(.*?).[,}}]', 1)
-            WHEN regexp_full_match(cell, '[\[{{].*[\]}}]')
-            THEN regexp_split_to_array(trim(cell[2:-2], '"'''), '["'']?, *["'']?|''\s+''')
+        "_members": rf"""CASE WHEN regexp_matches(cell, '^\[\s*\{{') THEN regexp_extract_all(cell, $${NAME}$$, 1)
+            WHEN regexp_full_match(cell, '(?s)[\[{{].*[\]}}]') THEN regexp_extract_all(cell, $${MEMBER}$$) END""",
+        "_listed": """list_transform(list_filter(_members, lambda member: member NOT IN ('null', 'NULL', 'None')),
+            lambda member: CASE WHEN prefix(member, '"') AND json_valid(member) THEN (member ->> '$')
+                                WHEN member[1] IN ('"', '''') THEN member[2:-2] ELSE member END)""",
+        "_split": f"""CASE WHEN prefix(cell, '{LIST_SEPARATOR}') THEN string_split(cell, '{LIST_SEPARATOR}')
+            WHEN _listed IS NOT NULL THEN _listed
             WHEN contains(cell, '|') THEN string_split(cell, '|')
             ELSE regexp_split_to_array(cell, '{separators}') END""",
         "_tidy": "list_transform(_split, lambda tag: nfc_normalize(trim(replace(tag, chr(0), ''))))",

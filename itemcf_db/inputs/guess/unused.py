@@ -27,7 +27,7 @@ NOTICES = [
 ]
 OF_ITEMS = [
     ({"available"}, usual.ITEM_STATUS, ANY, "is not used, so it hides no item. A column `available` would."),
-    (set(), "|".join(usual.AVAILABLE), ANY, "is not used, so it hides no item. A query can combine it with another."),
+    (set(), "|".join(usual.AVAILABLE), ANY, "is not used, so it hides no item. A query can combine columns."),
 ]
 
 

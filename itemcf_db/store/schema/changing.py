@@ -54,9 +54,8 @@ def transaction(database: Database, lock_wait: float = LOCK_WAITS[-1]) -> Iterat
 def as_owner(session: Session) -> Iterator[None]:
     """An administrator must not come to own what is made here: some functions run with their owner's rights."""
     role = session.one(SQL["current_role"])
+    shape.refuse_all_but_the_owner(session, "change it")
     if owner := shape.owner(session):
-        if not shape.is_owner(session):
-            raise ItemCFError(f"Only the owner of schema {session.schema!r} can change it. Connect as {owner!r}.")
         session.run(SQL["set_role"], owner)
     with grants.preserved(session):
         yield

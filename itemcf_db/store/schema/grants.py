@@ -38,8 +38,7 @@ def grant(database: Database, role: str, *, write: bool) -> None:
     with database.transaction() as session:
         if not session.one(SQL["role_exists"], role):
             raise ItemCFError(f"There is no role {role!r}. Make it first with CREATE ROLE.")
-        if not shape.is_owner(session):  # PostgreSQL would only warn, and grant nothing
-            raise ItemCFError(f"Only the owner of schema {database.schema!r} can grant access. Connect as that role.")
+        shape.refuse_all_but_the_owner(session, "grant access")  # PostgreSQL would only warn, and grant nothing
         tables = sql.SQL(", ").join(sql.Identifier(session.schema, name) for name in _table_names(session))
         for ours in _objects(session):
             if ours.kind == "privileged function":  # a restore without privileges opens these to all

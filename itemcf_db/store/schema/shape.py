@@ -93,3 +93,8 @@ def owner(session: Session) -> str | None:
 def is_owner(session: Session) -> bool:
     found = session.run(SQL["owner"], session.name_of(session.tables.version)).fetchone()
     return bool(found and found[1])
+
+
+def refuse_all_but_the_owner(session: Session, deed: str) -> None:
+    if (name := owner(session)) and not is_owner(session):
+        raise ItemCFError(f"Only the owner of schema {session.schema!r} can {deed}. Connect as {name!r}.")

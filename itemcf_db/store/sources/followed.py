@@ -8,7 +8,6 @@ from typing import Any
 
 from sqlalchemy import delete, insert, select, update
 
-from itemcf_db.errors import ItemCFError
 from itemcf_db.store.connection import sql_files
 from itemcf_db.store.connection.database import Database
 from itemcf_db.store.connection.session import Session
@@ -96,10 +95,8 @@ def turn(database: Database) -> Iterator[Session]:
 
 def act_as_owner(session: Session) -> None:
     """For the rest of the transaction."""
-    owner = shape.owner(session)
-    if not shape.is_owner(session):
-        raise ItemCFError(f"Only the owner of schema {session.schema!r} can read its sources. Connect as {owner!r}.")
-    session.run(SQL["as_owner"], owner)
+    shape.refuse_all_but_the_owner(session, "read its sources")
+    session.run(SQL["as_owner"], shape.owner(session))
     session.run(SETTINGS)
     session.limit_lock_waits(LOCK_WAIT)
 
