@@ -28,7 +28,8 @@ def parse_url(url: str | URL) -> dict[str, Any]:
         pass  # its message quotes the URL
     raise ItemCFError(
         f"The database URL cannot be read. It should look like {EXAMPLE}, "
-        "with any @ / ? or % in the password written as %40 %2F %3F or %25."
+        "with any @ / ? or % in the password written as %40 %2F %3F or %25. "
+        "A schema's name goes in --schema or schema=."
     )
 
 

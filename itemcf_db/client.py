@@ -249,9 +249,11 @@ class Client:
 
     @property
     def _missing(self) -> str:
+        others = ", ".join(name for (name,) in self._channel.fetch(self._channel.answers.recommenders))
+        check = f"choose another with --schema: {others:.200}" if others else "check --schema"
         return (
             f"There is no recommender in schema {self.schema!r} yet. "
-            "Load ratings with `itemcf load FILE` and then run `itemcf build`, or check --schema."
+            f"Load ratings with `itemcf load FILE` and then run `itemcf build`, or {check}."
         )
 
     def _user(self, value: Id) -> Id:

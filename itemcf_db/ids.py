@@ -36,11 +36,17 @@ def to_id(value: Any, id_type: IdType, role: str) -> Id:
         )
     if id_type == "text":
         return text
+    text = as_in_a_file(text)
     if id_type == "uuid" and re.fullmatch(UUID_PATTERN, text.lower()):
         return UUID(text)
     if id_type == "bigint" and re.fullmatch(INTEGER_PATTERN, text) and -(2**63) <= int(text) < 2**63:
         return int(text)
     raise ItemCFError(f"The {role} id {text!r} does not fit. {misfit(role, id_type)}")
+
+
+def as_in_a_file(text: str) -> str:
+    """An id as a load reads it: with no spaces around it, nor the .0 that a frame gives a whole number."""
+    return re.sub(r"^(-?[0-9]{1,15})[.]0$", r"\1", text.strip())
 
 
 def to_ids(values: Iterable[Any], id_type: IdType, role: str) -> list[Id]:

@@ -48,6 +48,10 @@ class Recommender(Client):
     def id_types(self) -> dict[str, IdType]:
         return self._types._asdict()
 
+    def has_user(self, user_id: Id) -> bool:
+        """Whether they have any rating or event."""
+        return bool(self._fetch(self._channel.answers.has_user, {"user_id": self._user(user_id)})[0][0])
+
     # Setting up
 
     def init(

@@ -243,3 +243,19 @@ def test_a_full_disk_is_one_message(itemcf, live, arguments):
     with Path("/dev/full").open("w") as full:
         result = subprocess.run([*ITEMCF, *arguments.split()], stdout=full, stderr=subprocess.PIPE, text=True)
     assert result.returncode and "No space left" in result.stderr and "Traceback" not in result.stderr
+
+
+def test_a_newcomers_slips_are_read_as_meant_or_named(itemcf, rec, sql):
+    rec.load([(user, f"{item}" if item > 1 else "A1") for user, item, _ in taste_ratings()])
+    rec.load_items([("7", "Heat"), ("8", "7 (1995)")])
+    assert "preset tuned with --no-use-content" in itemcf("build --no-use-content")
+    assert "with --no-use-content" in itemcf("status")
+    assert itemcf("recommend '3.0 ' --basket 5.0") == itemcf("recommend 3 --basket 5")
+    assert itemcf("explain 3 9") == itemcf("explain 3 9 --recommendation")
+    assert "for the id of Heat. 7 (1995) is item 8" in itemcf("similar 7")
+    assert "User '999' is unknown" in itemcf("recommend 999")
+    assert "unknown" not in itemcf("record 999 7.0") + itemcf("recommend 999")
+    assert "'Haet' is unknown" in itemcf("record 999 Haet")
+    assert sql("SELECT item_id FROM events WHERE user_id = 999 ORDER BY 1") == [("7",), ("Haet",)]
+    assert "Other recommenders here: " in itemcf("load - --schema a_first", CSV)
+    assert "choose another with --schema: a_first, " in itemcf("recommend 3 --schema mistyped", status=1)

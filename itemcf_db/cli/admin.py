@@ -6,7 +6,8 @@ import click
 
 from itemcf_db import server
 from itemcf_db.cli.options import command, connection_flag
-from itemcf_db.cli.output import Output
+from itemcf_db.cli.output import Output, counted
+from itemcf_db.cli.setting_flags import described
 from itemcf_db.recommender import Recommender
 from itemcf_db.results import Status
 from itemcf_db.store.connection import console
@@ -29,8 +30,8 @@ def _summary(now: Status) -> list[str]:
     if now.build:
         settings, when = now.build.settings, now.build.finished_at
         model = f"{now.build.kind} {now.build.build_id} of {when:%Y-%m-%d %H:%M:%S %Z}"
-        model += f", preset {settings['preset']}, {settings['feedback']} feedback"
-    pending = "1 change" if now.pending_changes == 1 else f"{now.pending_changes:,} changes"
+        model += f", {described(settings)}, {settings['feedback']} feedback"
+    pending = counted(now.pending_changes, "change")
     age = "" if now.pending_seconds is None else f", the oldest {now.pending_seconds:,.0f} s old"
     return [
         f"Schema    {now.schema} ({now.user_type} user ids, {now.item_type} item ids)",
@@ -66,6 +67,8 @@ def sql(recommender: Recommender, out: Output, query: str | None) -> None:
     database = Database(connection_flag("url"), recommender.schema)
     if query is None:
         console.become_psql(database)
+    if query.lstrip().startswith("\\"):
+        raise click.UsageError("That is a command of psql, which `itemcf sql` opens when it has no QUERY.")
     names, rows, outcome = console.run_query(database, query)
     if names:
         out.grid(names, rows)

@@ -36,7 +36,7 @@ def predict(recommender: Recommender, out: Output, user: str | None, item: str |
     if pairs and user is None:
         out.rows(recommender.predict_many(pairs).to_pylist())
     elif user is not None and item is not None and not pairs:
-        out.record(recommender.predict(user, naming.item_or_new(recommender, item)))
+        out.record(recommender.predict(naming.user(recommender, user), naming.item_or_new(recommender, item)))
     else:
         raise click.UsageError("Give a USER and an ITEM, or --pairs FILE.")
 
@@ -100,9 +100,10 @@ def recommend(
         found = recommender.recommend_for(held, n, in_order=in_order, **filters)
         out.rows(found, columns=_columns(Recommendation))
     elif len(users) == 1:
-        out.rows(recommender.recommend(naming.user_or_guest(users[0]), n, **filters), columns=_columns(Recommendation))
+        user = naming.user_or_guest(naming.user(recommender, users[0]))
+        out.rows(recommender.recommend(user, n, **filters), columns=_columns(Recommendation))
     else:
-        lists = recommender.recommend_many(users, n, **filters)
+        lists = recommender.recommend_many([naming.user(recommender, user) for user in users], n, **filters)
         out.rows({"user_id": user} | asdict(row) for user, rows in lists.items() for row in rows)
 
 
@@ -187,8 +188,8 @@ def explain(
     recommender: Recommender, out: Output, *, user: str, item: str, recommendation: bool, basket: tuple[str, ...]
 ) -> None:
     """Show what adds up to USER's prediction or score for ITEM."""
-    item_id = naming.item_or_new(recommender, item)
-    if recommendation or basket:
+    user, item_id = naming.user(recommender, user), naming.item_or_new(recommender, item)
+    if recommendation or basket or not _predicts_ratings(recommender):
         held = [naming.item_or_new(recommender, given) for given in basket] or None
         parts = recommender.explain_recommendation(naming.user_or_guest(user), item_id, basket=held)
     else:
@@ -196,3 +197,8 @@ def explain(
     out.rows(parts, columns=_columns(Contribution))
     if out.format == "table":
         out.say(f"Total: {sum(part.contribution for part in parts):.4f}")
+
+
+def _predicts_ratings(recommender: Recommender) -> bool:
+    build = recommender.status().build
+    return bool(build and build.settings["feedback"] == "explicit")

@@ -7,7 +7,7 @@ import click
 
 from itemcf_db.cli import naming
 from itemcf_db.cli.options import command
-from itemcf_db.cli.output import Output
+from itemcf_db.cli.output import Output, counted
 from itemcf_db.ids import ID_TYPES
 from itemcf_db.recommender import Recommender
 from itemcf_db.results import Load
@@ -64,8 +64,8 @@ def report_load(out: Output, load: Load, dry_run: bool = False) -> None:
         f"Columns: {taken}; {types}.",
         "No header was found, so the first row is data." if load.columns["item"].startswith("column ") else "",
         *load.notices,
-        f"Read {load.rows:,} {load.table}: {outcome}.",
-        f"Skipped {load.skipped:,} bad rows" + (f"; see {load.rejects}." if load.rejects else ".")
+        f"Read {counted(load.rows, 'row')} of {load.table}: {outcome}.",
+        f"Skipped {counted(load.skipped, 'bad row')}" + (f"; see {load.rejects}." if load.rejects else ".")
         if load.skipped
         else "",
     )
@@ -157,7 +157,7 @@ def record(recommender: Recommender, out: Output, user: str, item: str, **event:
     """Add one event. For a guest, give - as USER, and a --basket."""
     recommender.record(naming.user_or_guest(user), naming.item_to_write(recommender, item), **event)
     kind, amount = event["kind"], event["amount"]
-    out.record({"kind": kind, "amount": amount}, f"Recorded a {kind} of item {item}, with the amount {amount:g}.")
+    out.record({"kind": kind, "amount": amount}, f"Recorded the {kind} of item {item}, with the amount {amount:g}.")
 
 
 @command()

@@ -8,19 +8,22 @@ from typing import Any
 import click
 
 from itemcf_db.cli.options import command
-from itemcf_db.cli.output import Output
-from itemcf_db.cli.setting_flags import LIKE, as_flags, setting_options, typed
+from itemcf_db.cli.output import Output, counted
+from itemcf_db.cli.setting_flags import LIKE, as_flags, described, setting_options, typed
 from itemcf_db.recommender import Recommender
 from itemcf_db.results import Build
 
 
 def report_build(out: Output, done: Build) -> None:
     took = f"in {done.seconds['total']:.1f} s"
+    recomputed = f"Recomputed {counted(done.recomputed_items, 'item')}."
+    rows = "ratings" if done.settings["feedback"] == "explicit" else "pairs of user and item"
     summaries = {
         "none": "Nothing has changed since the last refresh.",
-        "refresh": f"Took in {done.changes:,} changes and recomputed {done.recomputed_items:,} items {took}.",
-        "build": f"Built on {done.ratings:,} ratings ({done.settings['feedback']}) by {done.users:,} users {took}: "
-        f"{done.items:,} items in {done.settings['clusters']:,} clusters, preset {done.settings['preset']}. "
+        "refresh": f"Took in {counted(done.changes, 'change')} {took}. "
+        + (recomputed if done.recomputed_items else "No item has changed enough to need new neighbours."),
+        "build": f"Built on {done.ratings:,} {rows} ({done.settings['feedback']}) by {done.users:,} users {took}: "
+        f"{done.items:,} items in {done.settings['clusters']:,} clusters, {described(done.settings)}. "
         f"This is build {done.build_id}.",
     }
     out.record(

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from itemcf_db.errors import ItemCFError
-from itemcf_db.ids import Id, those_that_fit
+from itemcf_db.ids import Id, as_in_a_file, those_that_fit
 from itemcf_db.recommender import Recommender
 from itemcf_db.results import FoundItem
 
@@ -18,23 +18,36 @@ def user_or_guest(given: str) -> str | None:
     return None if given == "-" else given
 
 
+def user(recommender: Recommender, given: str) -> str:
+    """An unknown user has an answer too, which a mistyped id must not pass for."""
+    if given != "-" and not recommender.has_user(given):
+        log.warning("User %r is unknown.", given)
+    return given
+
+
 def item(recommender: Recommender, given: str) -> Id:
-    found = recommender.find_items(given, 1)  # which for an id searches no titles
+    given = _as_loaded(recommender, given)
+    found = recommender.find_items(given, 2)
     if found and _is_its_id(given, found[0]):
+        for namesake in (row for row in found[1:] if _is_its_title(given, row)):
+            log.info(
+                "Taking %r for the id of %s. %s is item %s.", given, found[0].title, namesake.title, namesake.item_id
+            )
         return found[0].item_id
     # A mistyped id must not become a film with that year in its title.
     if not found or (given.isdecimal() and not _is_its_title(given, found[0])):
         raise ItemCFError(
-            f"There is no item {given!r}, by id or by title. `itemcf load-items` loads titles, "
-            "and `itemcf find-items WORD` searches them."
+            f"There is no item {given!r}, by id or by title, in schema {recommender.schema!r}. `itemcf load-items` "
+            "loads titles, and `itemcf find-items WORD` searches them."
         )
-    others = " `itemcf find-items` lists other matches." if len(recommender.find_items(given, 2)) > 1 else ""
+    others = " `itemcf find-items` lists other matches." if len(found) > 1 else ""
     log.info("Taking %r for %s (item %s).%s", given, found[0].title, found[0].item_id, others)
     return found[0].item_id
 
 
 def item_or_new(recommender: Recommender, given: str) -> Id:
     """Where an unknown id has an answer, or is passed over. A lone word is an id, unless it is a whole title."""
+    given = _as_loaded(recommender, given)
     found = recommender.find_items(given, 1)
     is_known = any(" " in given or _is_its_id(given, row) or _is_its_title(given, row) for row in found)
     if is_known or not _could_be_an_id(recommender, given):
@@ -45,10 +58,14 @@ def item_or_new(recommender: Recommender, given: str) -> Id:
 
 def item_to_write(recommender: Recommender, given: str) -> Id:
     """What could be an id is one. Anything else must be a whole title, and just one item's."""
+    given = _as_loaded(recommender, given)
     if _could_be_an_id(recommender, given):
-        best = [] if given.isdecimal() else recommender.find_items(given, 1)
-        if best and best[0].title == given and not _is_its_id(given, best[0]):
+        best = recommender.find_items(given, 1)
+        if best and _is_its_id(given, best[0]):
+            return given
+        if best and best[0].title == given and not given.isdecimal():
             raise ItemCFError(f"{given!r} is the title of item {best[0].item_id}, and no item's id. Give the id.")
+        log.warning("Item %r is unknown so far.", given)
         return given
     found = [row for row in recommender.find_items(given, 2) if _is_its_title(given, row)]
     if len(found) != 1:
@@ -78,6 +95,13 @@ def check_tags(recommender: Recommender, tags: Iterable[str]) -> None:
             else "Load tags with `itemcf load-items`."
         )
         raise ItemCFError(f"No item has the tag {tag!r}. {advice}")
+
+
+def _as_loaded(recommender: Recommender, given: str) -> str:
+    """An id that was copied from a file, unless some item has it as it is spelt."""
+    read = as_in_a_file(given)
+    is_as_spelt = read == given or any(_is_its_id(given, row) for row in recommender.find_items(given, 1))
+    return given if is_as_spelt else read
 
 
 def _is_its_id(given: str, found: FoundItem) -> bool:

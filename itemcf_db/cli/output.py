@@ -95,6 +95,10 @@ class Output:
             _print_table(names, rows, title)
 
 
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
 def _plain(record: Any) -> Mapping[str, Any]:
     return asdict(record) if is_dataclass(record) and not isinstance(record, type) else dict(record)
 

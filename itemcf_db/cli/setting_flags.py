@@ -39,6 +39,13 @@ def as_flags(settings: dict[str, Any]) -> str:
     return " ".join(_as_flag(name, value) for name, value in (settings or {"preset": "tuned"}).items())
 
 
+def described(settings: dict[str, Any]) -> str:
+    """A build's preset, and what was set apart from it. What a build finds out by itself is left out."""
+    preset = Settings.resolve({"preset": settings["preset"]}).model_dump(exclude={"feedback", "unrated", "clusters"})
+    own = {name: settings[name] for name, usual in preset.items() if settings.get(name, usual) != usual}
+    return f"preset {settings['preset']}" + (f" with {as_flags(own)}" if own else "")
+
+
 def _as_flag(name: str, value: Any) -> str:
     flag = name.replace("_", "-")
     if isinstance(value, bool):

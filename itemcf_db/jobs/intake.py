@@ -47,7 +47,9 @@ def shape_for_items(database: Database, item_type: IdType) -> Shape:
 def install(database: Database, shape: Shape) -> Shape:
     shape = schema.migrate.install(database, shape)
     users = "" if shape.guessed else f"{shape.user_type} user ids and "
-    log.info("Made schema %r, with %s%s item ids.", database.schema, users, shape.item_type)
+    others = [name for (name,) in database.fetch(database.answers.recommenders) if name != database.schema]
+    beside = f" Other recommenders here: {', '.join(others):.200}." if others else ""
+    log.info("Made schema %r, with %s%s item ids.%s", database.schema, users, shape.item_type, beside)
     return shape
 
 

@@ -6,7 +6,21 @@ No score is worked out in Python. Each statement is built once, and takes its va
 from functools import cached_property
 from typing import Any
 
-from sqlalchemy import Executable, Grouping, Integer, ScalarSelect, bindparam, cast, column, func, select, text, true
+from sqlalchemy import (
+    Executable,
+    Grouping,
+    Integer,
+    ScalarSelect,
+    bindparam,
+    cast,
+    column,
+    exists,
+    func,
+    or_,
+    select,
+    text,
+    true,
+)
 from sqlalchemy.sql.selectable import NamedFromClause
 
 from itemcf_db.functions import Functions, SqlFunction
@@ -27,6 +41,19 @@ class Answers:
                JOIN pg_catalog.pg_namespace n ON n.oid = typnamespace
                WHERE nspname = :schema AND typname IN ('user_key', 'item_key')"""
         ).bindparams(schema=self._tables.metadata.schema)
+
+    @cached_property
+    def recommenders(self) -> Executable:
+        """The schemas that hold one, and that this role may use."""
+        return text(
+            """SELECT nspname::text FROM pg_catalog.pg_type JOIN pg_catalog.pg_namespace n ON n.oid = typnamespace
+               WHERE typname = 'item_key' AND nspname !~ '^pg_' AND has_schema_privilege(n.oid, 'USAGE') ORDER BY 1"""
+        )
+
+    @cached_property
+    def has_user(self) -> Executable:
+        tables = self._tables.ratings, self._tables.events
+        return select(or_(*(exists().where(table.c.user_id == bindparam("user_id")) for table in tables)))
 
     @cached_property
     def predict(self) -> Executable:

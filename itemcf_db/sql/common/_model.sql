@@ -8,8 +8,9 @@ DECLARE
 BEGIN
     SELECT * INTO model FROM {schema}.model m WHERE m.only_row;
     IF NOT FOUND THEN
-        RAISE object_not_in_prerequisite_state USING
-            MESSAGE = 'There is no model yet. Run `itemcf build`, or build() in Python.';
+        RAISE object_not_in_prerequisite_state USING MESSAGE = format(
+            'There is no model yet in schema %s. Run `itemcf build`, or build() in Python.',
+            (SELECT typnamespace::regnamespace FROM pg_type WHERE oid = pg_typeof(model)));
     ELSIF needs_ratings AND model.feedback = 'implicit' THEN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = 'The model was built on implicit feedback, so there is no rating to predict. '

@@ -16,7 +16,7 @@ WAYS_OUT = {
     ),
     errors.ReadOnlySqlTransaction.sqlstate: "This job writes, so point it at the primary server.",
     errors.LockNotAvailable.sqlstate: "Another transaction is holding the table. Try again when it has ended.",
-    errors.InvalidSchemaName.sqlstate: "Load ratings first with `itemcf load FILE`, or check --schema.",
+    errors.InvalidSchemaName.sqlstate: "Check the schema's name, or first load ratings with `itemcf load FILE`.",
 }
 
 
