@@ -15,6 +15,7 @@ BENCHMARKS = (
     "movielens",
     "paths",
     "replay",
+    "rounds",
     "scale",
     "soak",
     "speed",

@@ -46,10 +46,10 @@ def lenskit(path: Path, pairs: Pairs) -> dict[str, Any]:
     return {
         "build": build,
         "memory": memory,
-        "predict": latency(lambda user, item: lenskit.predict(pipeline, user, [item]), pairs),
-        "recommend": latency(lambda user, _: lenskit.recommend(pipeline, user, 10), pairs),
-        "bare predict": latency(lambda user, item: bare(user, ItemList([item])), pairs),
-        "bare recommend": latency(lambda user, _: bare(user, catalogue).top_n(10), pairs),
+        "predict": latency(lambda user, item: lenskit.predict(pipeline, user, [item]), pairs)[0],
+        "recommend": latency(lambda user, _: lenskit.recommend(pipeline, user, 10), pairs)[0],
+        "bare predict": latency(lambda user, item: bare(user, ItemList([item])), pairs)[0],
+        "bare recommend": latency(lambda user, _: bare(user, catalogue).top_n(10), pairs)[0],
     }
 
 

@@ -35,30 +35,15 @@ REPEATS = 3
 @click.command()
 @click.argument("path", type=click.Path(exists=True, path_type=Path))
 def main(path: Path) -> None:
-    """Every interface against the peers. PATH is a CSV of integer user, integer item, rating and time."""
+    """Every interface, against implicit and similaripy. PATH is a CSV of integer user, integer item, rating and time."""
     with tempfile.TemporaryDirectory() as folder:
-        forms = realistic.AS_RATINGS, realistic.WITH_TEXT_IDS, realistic.AS_EVENTS
+        forms = realistic.AS_RATINGS, realistic.WITH_TEXT_IDS
         _compare(*(realistic.write(form, path, Path(folder) / f"{number}.csv") for number, form in enumerate(forms)))
 
 
-def _compare(path: Path, text_path: Path, events_path: Path) -> None:
+def _compare(path: Path, text_path: Path) -> None:
     frame = read_frame(path)
     pairs, items = sample_pairs(frame), realistic.catalogue(frame.item_id.max())
-
-    def build_and_list(recommender: Recommender, *, use_time: bool) -> dict[str, float]:
-        built = isolated(ours.build, recommender.schema, REPEATS, use_time)
-        return built | {"recommend": latency(lambda user, _: recommender.recommend(user), pairs)[0]}
-
-    with fresh("speed") as recommender:
-        recommender.load(path)
-        others = {
-            "no time, no titles": build_and_list(recommender, use_time=False),
-            "no titles": build_and_list(recommender, use_time=True),
-        }
-    with fresh("speed") as recommender:
-        recommender.load(events_path)
-        recommender.load_items(items)
-        others["as events"] = build_and_list(recommender, use_time=True)
     with fresh("speed") as recommender:
         us = _measure(recommender, path, frame, pairs, items)
         _pgbench(recommender, frame)
@@ -69,7 +54,7 @@ def _compare(path: Path, text_path: Path, events_path: Path) -> None:
             recommender, text_path, texts, text_pairs, items.assign(item_id="item-" + items.item_id.astype(str))
         )
         del texts
-    lenskit, implicit = isolated(peers.lenskit, path, pairs), isolated(peers.implicit, path, pairs)
+    implicit = isolated(peers.implicit, path, pairs)
     similaripy = isolated(peers.similaripy, path, REPEATS)
     imports = process_seconds(sys.executable, "-c", "import psycopg, sqlalchemy")
     table(
@@ -80,33 +65,8 @@ def _compare(path: Path, text_path: Path, events_path: Path) -> None:
                 "the same with `prepare`, s", us["neighbors"] + us["prepare"], "similaripy", similaripy["neighbors"]
             ),
             versus("neighbour stage, s", us["neighbors"], "implicit", implicit["neighbors"]),
-            versus("whole build, s", us["build"], "LensKit data set and fit", lenskit["build"]),
-            *(
-                versus(f"the same, {name}", run["build"], "LensKit data set and fit", lenskit["build"])
-                for name, run in others.items()
-            ),
-            versus("build's peak memory, GB", us["memory"], "LensKit", lenskit["memory"]),
-            versus("refresh after 1,000 ratings, s", us["refresh"], "LensKit data set and fit", lenskit["build"]),
             versus("refresh after 1,000 ratings, s", us["refresh"], "our build", us["build"]),
             versus("the same, all on 20 new items, s", us["refresh of new items"], "our build", us["build"]),
-            *(
-                versus(f"`{call}` {statistic}, ms", us[f"{call} {statistic}"], peer, times[at])
-                for call, statistic, at in (
-                    ("predict", "median", 0),
-                    ("recommend", "median", 0),
-                    ("recommend", "p99", 1),
-                )
-                for peer, times in (
-                    (f"`lenskit.{call}`", lenskit[call]),
-                    ("LensKit's bare scorer", lenskit[f"bare {call}"]),
-                )
-            ),
-            *(
-                versus(
-                    f"`recommend` median, {name}, ms", run["recommend"], "`lenskit.recommend`", lenskit["recommend"][0]
-                )
-                for name, run in others.items()
-            ),
             versus("`recommend` median, ms", us["recommend median"], "implicit", implicit["recommend"][0]),
             versus("`itemcf predict` process, s", us["command"], "importing psycopg and SQLAlchemy", imports),
         ],
@@ -149,16 +109,11 @@ def _measure(
             found[f"SQL predict over {rows:,} rows, processes"] = processes
 
     ours.warm_up()
-    random, writes, refreshes = np.random.default_rng(1), [], []
-    users, items = frame.user_id.unique(), frame.item_id.unique()
-    unseen = np.array([type(pairs[0][1])(10**9 + number) for number in range(20)])
-    for choices in [items] * REPEATS + [unseen]:
-        ratings = frame.rating.sample(1000, random_state=random)
-        rows = list(
-            zip(random.choice(users, 1000).tolist(), random.choice(choices, 1000).tolist(), ratings, strict=True)
-        )
-        writes.append(seconds(lambda rows=rows: recommender.load(rows)))
-        refreshes.append(seconds(recommender.refresh))
+    random, unseen = np.random.default_rng(1), [type(pairs[0][1])(10**9 + number) for number in range(20)]
+    choices = [frame.item_id.unique()] * REPEATS + [unseen]
+    writes, refreshes = zip(
+        *(ours.write_and_refresh(recommender, frame, items, random) for items in choices), strict=True
+    )
     found["load of 1,000 more"], found["refresh"] = np.median(writes), np.median(refreshes[:-1])
     return found | {"refresh of new items": refreshes[-1]}
 
