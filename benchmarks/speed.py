@@ -35,7 +35,7 @@ REPEATS = 3
 @click.command()
 @click.argument("path", type=click.Path(exists=True, path_type=Path))
 def main(path: Path) -> None:
-    """Every interface, against implicit and similaripy. PATH is a CSV of integer user, integer item, rating and time."""
+    """Every interface, and implicit and similaripy. PATH is a CSV of integer user, integer item, rating and time."""
     with tempfile.TemporaryDirectory() as folder:
         forms = realistic.AS_RATINGS, realistic.WITH_TEXT_IDS
         _compare(*(realistic.write(form, path, Path(folder) / f"{number}.csv") for number, form in enumerate(forms)))

@@ -11,7 +11,7 @@ DECLARE
     most CONSTANT {schema}.history_limits := {schema}._history_limits();
     end_of_time timestamptz := {schema}._end_of_time();
     open_kinds text[] := ARRAY(SELECT * FROM {schema}._open_kinds(model));
-    has_stars boolean := {schema}._has_stars();
+    are_apart boolean := EXISTS (SELECT FROM {schema}.events) AND {schema}._has_stars();
 BEGIN
     RETURN QUERY
     WITH naming AS MATERIALIZED (
@@ -31,8 +31,8 @@ BEGIN
         GROUP BY r.user_id
     ), apart AS (  -- events that `ratings` does not show
         SELECT user_id FROM {schema}.uncounted
-        UNION SELECT user_id FROM {schema}.events WHERE has_stars AND item_id IN (SELECT item_id FROM naming)
-        UNION SELECT user_id FROM reached WHERE has_stars AND EXISTS (SELECT FROM {schema}.events e WHERE e.user_id = reached.user_id)
+        UNION SELECT user_id FROM {schema}.events WHERE are_apart AND item_id IN (SELECT item_id FROM naming)
+        UNION SELECT user_id FROM reached WHERE are_apart AND EXISTS (SELECT FROM {schema}.events e WHERE e.user_id = reached.user_id)
     )
     SELECT reached.user_id,
            coalesce((SELECT sum(term) FROM unnest(terms, places) one(term, place)
