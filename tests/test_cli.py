@@ -255,6 +255,7 @@ def test_a_newcomers_slips_are_read_as_meant_or_named(itemcf, rec, sql):
     assert "for the id of Heat. 7 (1995) is item 8" in itemcf("similar 7")
     assert "User '999' is unknown" in itemcf("recommend 999")
     assert "unknown" not in itemcf("record 999 7.0") + itemcf("recommend 999")
+    assert "'77.0' is unknown" in itemcf("record 998 77.0")
     assert "'Haet' is unknown" in itemcf("record 999 Haet")
     assert sql("SELECT item_id FROM events WHERE user_id = 999 ORDER BY 1") == [("7",), ("Haet",)]
     assert "Other recommenders here: " in itemcf("load - --schema a_first", CSV)

@@ -4,6 +4,7 @@ import difflib
 import logging
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 from itemcf_db.errors import ItemCFError
@@ -20,8 +21,9 @@ def user_or_guest(given: str) -> str | None:
 
 def user(recommender: Recommender, given: str) -> str:
     """An unknown user has an answer too, which a mistyped id must not pass for."""
-    if given != "-" and not recommender.has_user(given):
-        log.warning("User %r is unknown.", given)
+    with suppress(ItemCFError):  # an older schema cannot say, and the call itself reports any other fault
+        if given != "-" and not recommender.has_user(given):
+            log.warning("User %r is unknown.", given)
     return given
 
 
@@ -98,10 +100,13 @@ def check_tags(recommender: Recommender, tags: Iterable[str]) -> None:
 
 
 def _as_loaded(recommender: Recommender, given: str) -> str:
-    """An id that was copied from a file, unless some item has it as it is spelt."""
+    """An id that was copied from a file is the item that a load made of it, unless some item has it as it is spelt."""
     read = as_in_a_file(given)
-    is_as_spelt = read == given or any(_is_its_id(given, row) for row in recommender.find_items(given, 1))
-    return given if is_as_spelt else read
+    return read if read != given and _is_an_id(recommender, read) and not _is_an_id(recommender, given) else given
+
+
+def _is_an_id(recommender: Recommender, given: str) -> bool:
+    return any(_is_its_id(given, row) for row in recommender.find_items(given, 1))
 
 
 def _is_its_id(given: str, found: FoundItem) -> bool:

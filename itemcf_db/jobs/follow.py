@@ -53,9 +53,8 @@ def follow(
 def follow_items(
     database: Database, options: intake.LoadOptions, table: str | None, query: str | None, **chosen: Choice
 ) -> Load:
-    new, described, roles = _describe(
-        database, options, ITEMS, intake.wanted_items(database, None, chosen), table=table, query=query
-    )
+    wanted = intake.wanted_items(database, None, chosen)
+    new, described, roles = _describe(database, options, ITEMS, wanted, table=table, query=query)
     shape = intake.shape_for_items(database, described.id_type(roles["item"]))
     with stored.turn(database) as session:
         source = look_up(session, new)
