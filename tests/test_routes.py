@@ -239,6 +239,8 @@ def test_tags_as_programs_print_them_and_a_status_that_hides_nothing(rec, sql, w
         """['Sci Fi', "Children's"]""": ["Sci Fi", "Children's"],
         "['red' 'dark blue']": ["red", "dark blue"],
         '{oak,"red elm"}': ["oak", "red elm"],
+        "{'80s,'90s}": ["'80s", "'90s"],
+        "{'oak', 'red elm'}": ["oak", "red elm"],
         "[oak, red elm]": ["oak", "red elm"],
         "[{'id': 16, 'name': 'Film Noir'}, {'id': 35, 'name': 'War'}]": ["Film Noir", "War"],
         '[{"id":1,"name":"Food, Drink"},{"id":2,"name":"Caf\\u00e9"}]': ["Food, Drink", "Café"],

@@ -19,6 +19,7 @@ MOVIELENS_GENRES = [
 # In a list as JSON, Python or PostgreSQL prints one. sql/values/_listed_tags.sql has these too.
 QUOTED = r""""(?:[^"\\]|\\.)*"|'[^']*'"""
 NAME, MEMBER = rf"""["']name["']\s*:\s*({QUOTED})""", QUOTED + r"""|[^][{}"',\s][^][{}",]*"""
+IN_BRACES = r""""(?:[^"\\]|\\.)*"|[^{}",\s][^{}",]*"""  # PostgreSQL quotes with no apostrophes
 
 
 def completed(part: Part) -> Part:
@@ -44,10 +45,11 @@ def meanings(part: Part, _: ReadOptions) -> dict[str, Meaning]:
         separators = "[|]"
     tags = {
         "_members": rf"""CASE WHEN regexp_matches(cell, '^\[\s*\{{') THEN regexp_extract_all(cell, $${NAME}$$, 1)
+            WHEN regexp_full_match(cell, $$(?s)\{{.*[^']\}}$$) THEN regexp_extract_all(cell, $${IN_BRACES}$$)
             WHEN regexp_full_match(cell, '(?s)[\[{{].*[\]}}]') THEN regexp_extract_all(cell, $${MEMBER}$$) END""",
         "_listed": """list_transform(list_filter(_members, lambda member: member NOT IN ('null', 'NULL', 'None')),
             lambda member: CASE WHEN prefix(member, '"') AND json_valid(member) THEN (member ->> '$')
-                                WHEN member[1] IN ('"', '''') THEN member[2:-2] ELSE member END)""",
+                                ELSE regexp_replace(member, $p$^["'](.*)["']$$p$, '\\1') END)""",
         "_split": f"""CASE WHEN prefix(cell, '{LIST_SEPARATOR}') THEN string_split(cell, '{LIST_SEPARATOR}')
             WHEN _listed IS NOT NULL THEN _listed
             WHEN contains(cell, '|') THEN string_split(cell, '|')

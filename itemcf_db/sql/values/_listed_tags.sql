@@ -9,6 +9,7 @@ AS $function$
                 THEN member::json #>> '{{}}'
                 ELSE regexp_replace(member, $p$^["'](.*)["']$$p$, '\1') END
     FROM regexp_matches(given, CASE WHEN given ~ '^\[\s*[{{]' THEN $p$["']name["']\s*:\s*("(?:[^"\\]|\\.)*"|'[^']*')$p$
+                                    WHEN given ~ $p$^[{{].*[^'][}}]$$p$ THEN $p$("(?:[^"\\]|\\.)*"|[^{{}}",\s][^{{}}",]*)$p$
                                     ELSE $p$("(?:[^"\\]|\\.)*"|'[^']*'|[^][{{}}"',\s][^][{{}}",]*)$p$ END, 'g') found,
          unnest(found) member
     WHERE member NOT IN ('null', 'NULL', 'None')
