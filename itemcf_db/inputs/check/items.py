@@ -17,9 +17,11 @@ MOVIELENS_GENRES = [
     *("Fantasy", "Film-Noir", "Horror", "Musical", "Mystery", "Romance", "Sci-Fi", "Thriller", "War", "Western"),
 ]
 # In a list as JSON, Python or PostgreSQL prints one. sql/values/_listed_tags.sql has these too.
-QUOTED = r""""(?:[^"\\]|\\.)*"|'[^']*'"""
-NAME, MEMBER = rf"""["']name["']\s*:\s*({QUOTED})""", QUOTED + r"""|[^][{}"',\s][^][{}",]*"""
-IN_BRACES = r""""(?:[^"\\]|\\.)*"|[^{}",\s][^{}",]*"""  # PostgreSQL quotes with no apostrophes
+DOUBLE_QUOTED = r'"(?:[^"\\]|\\.)*"'
+QUOTED = DOUBLE_QUOTED + "|'[^']*'"
+NAME = rf"""["']name["']\s*:\s*({QUOTED})"""
+MEMBER = QUOTED + r"""|[^][{}"',\s][^][{}",]*"""
+IN_BRACES = DOUBLE_QUOTED + r'|[^{}",\s][^{}",]*'  # PostgreSQL quotes with no apostrophes
 
 
 def completed(part: Part) -> Part:

@@ -3,7 +3,7 @@ CREATE OR REPLACE FUNCTION {schema}._naming(model {schema}.model, target {schema
 RETURNS TABLE (item_id {schema}.item_key, weight float8, place int, is_next boolean)
 LANGUAGE sql STABLE PARALLEL SAFE
 AS $$
-    WITH built AS (
+    WITH built AS (  -- appending nothing unpacks a long list once
         SELECT neighbor_ids || '{{}}' AS ids FROM {schema}.reverse_lists WHERE item_id = target
     ), lists AS (  -- those that a refresh wrote have no digest, and any of them may name it
         SELECT 'neighbor' AS kind, item_id, neighbor_ids, weights FROM {schema}.weight_lists

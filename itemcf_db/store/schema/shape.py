@@ -96,5 +96,5 @@ def is_owner(session: Session) -> bool:
 
 
 def refuse_all_but_the_owner(session: Session, deed: str) -> None:
-    if (name := owner(session)) and not is_owner(session):
+    if not is_owner(session) and (name := owner(session)):
         raise ItemCFError(f"Only the owner of schema {session.schema!r} can {deed}. Connect as {name!r}.")
