@@ -120,6 +120,20 @@ def test_no_call_reads_the_long_tail(rec, sql):
         assert 0 < sql(read)[0][0] - before < len(tail) / 2, call
 
 
+def test_a_list_reads_a_history_from_indexes_alone(rec, sql):
+    """Rows that came one by one lie all over their table, and each would cost a page."""
+    rec.load([line | {"kind": ("view", "purchase")[line["item_id"] % 2]} for line in orders()])
+    rec.build()
+    sql("UPDATE model SET next_weight = 1")
+    sql("VACUUM ratings, events")
+    fetched = """SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables
+                 WHERE relid IN ('ratings'::regclass, 'events'::regclass)"""
+    sql("BEGIN")
+    before = sql(fetched)
+    assert len(sql("SELECT * FROM recommend(1)")) == 10
+    assert sql(fetched) == before
+
+
 def test_rare_tags_and_far_clusters_give_the_whole_ranking_filtered(rec, sql):
     draw = random.Random(0)
     rec.load({(user, int(600 * draw.random() ** 3), 5) for user in range(300) for _ in range(15)})

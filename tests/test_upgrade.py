@@ -105,6 +105,14 @@ def test_an_upgraded_schema_is_laid_out_as_a_new_one(old, new_database):
     assert old.admin.execute(LAYOUT).fetchall() == fresh.execute(LAYOUT).fetchall()
 
 
+def test_a_foreign_key_to_ratings_does_not_stop_the_upgrade(old):
+    old.admin.execute("CREATE TABLE reviews AS SELECT user_id, item_id FROM itemcf.ratings")
+    old.admin.execute("ALTER TABLE reviews ADD FOREIGN KEY (user_id, item_id) REFERENCES itemcf.ratings")
+    assert (asked(old.owner), revision(old)) == (ANSWERS, shape.head())
+    with pytest.raises(psycopg.errors.ForeignKeyViolation):
+        old.admin.execute("DELETE FROM itemcf.ratings")
+
+
 def test_pending_changes_are_taken_in(old):
     done = old.owner.refresh(auto_build=False)
     assert (done.ratings, done.items, done.settings["stored_neighbors"]) == (422, 26, 8)

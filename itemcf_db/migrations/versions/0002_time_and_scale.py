@@ -56,6 +56,20 @@ COMMENT ON COLUMN model.longest_history IS
     'A longer history is a crawler''s. NULL: built by an older release, so the next refresh builds in full.';
 COMMENT ON COLUMN model.low IS 'The scale''s lower end. A rating beyond either end counts as that end.';
 
+-- Ratings that arrived one by one lie all over the table, and take six times as long to read from there.
+-- No answer depends on this, so a table that is large, busy or referred to keeps its key, and nobody waits.
+DO $$
+BEGIN
+    IF pg_relation_size('ratings') < 16000000 AND NOT EXISTS (
+        SELECT FROM pg_index WHERE indrelid = 'ratings'::regclass AND (indisreplident OR indisclustered)
+    ) THEN
+        ALTER TABLE ratings DROP CONSTRAINT ratings_pkey, ADD PRIMARY KEY (user_id, item_id) INCLUDE (rating, rated_at);
+    END IF;
+EXCEPTION WHEN lock_not_available OR dependent_objects_still_exist OR undefined_object THEN
+    NULL;
+END
+$$;
+
 ALTER TABLE item_stats ADD trend float8 NOT NULL DEFAULT 0, ADD next_floor float8 NOT NULL DEFAULT 0,
     ADD in_cluster int NOT NULL DEFAULT 0;
 DROP INDEX item_stats_by_popularity;
@@ -177,7 +191,10 @@ CREATE TABLE events (
     CONSTRAINT event_has_a_user_or_a_basket CHECK (user_id IS NOT NULL OR basket_id IS NOT NULL)
 );
 ALTER TABLE events REPLICA IDENTITY FULL;
-CREATE INDEX events_by_pair ON events (user_id, item_id) WHERE user_id IS NOT NULL;
+-- An index answers alone only for pages that were vacuumed after their last change.
+ALTER TABLE events SET (autovacuum_vacuum_scale_factor = 0.01, autovacuum_vacuum_insert_scale_factor = 0.01);
+ALTER TABLE ratings SET (autovacuum_vacuum_scale_factor = 0.01, autovacuum_vacuum_insert_scale_factor = 0.01);
+CREATE INDEX events_by_pair ON events (user_id, item_id) INCLUDE (kind) WHERE user_id IS NOT NULL;
 CREATE INDEX events_by_guest_basket ON events (basket_id) WHERE user_id IS NULL;
 CREATE INDEX events_by_guest_item ON events (item_id) WHERE user_id IS NULL AND amount > 0;
 COMMENT ON TABLE events IS 'One row for each thing that somebody did. Write to it with plain SQL: it counts at commit.';

@@ -60,7 +60,7 @@ class Reader:
     shape: Shape
 
     def everything(self, *, timed: bool) -> Snapshot:
-        """Without times it is read from an index alone, so it pays to look first whether there are any."""
+        """Times are a quarter of the work, so it pays to look first whether there are any."""
         parts = self._read("user", self._ranges(), timed=timed and self._has_times())
         return _by_user(parts, binary.sorted_ids([part.member_ids for part in parts], self.shape.item_type))
 
