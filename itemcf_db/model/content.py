@@ -61,10 +61,11 @@ def find_neighbors(described: Described, ratings: Array, executor: Executor, of:
 def leading_to_the_unrated(found: Pairs, ratings: Array, catalogue: Catalogue) -> Pairs:
     """With each unrated item also in the lists of its own rated neighbours, as far as there is room."""
     is_rated = _for_all(ratings, catalogue.item_count) > 0
-    of_rated = is_rated[found.items]
-    both = found.take(of_rated) + _reversed(found.take(~of_rated & is_rated[found.neighbors]))
+    gained = _reversed(found.take(~is_rated[found.items] & is_rated[found.neighbors]))
+    is_longer = np.isin(found.items, gained.items)
+    both = found.take(is_longer) + gained
     once = np.unique(_keys(both, catalogue.item_count), return_index=True)[1]
-    return found.take(~of_rated) + _shortened(both.take(once), catalogue.unavailable, catalogue.item_count)
+    return found.take(~is_longer) + _shortened(both.take(once), catalogue.unavailable, catalogue.item_count)
 
 
 def weighed(neighbors: Pairs, ratings: Array, item_count: int) -> Pairs:

@@ -33,12 +33,9 @@ def find_neighbors(
     most_similar = min(settings.stored_neighbors or size, size)
     most_overlapping = min(settings.weight_neighbors, size)
 
-    in_view = np.diff(layout.matrix.row_starts)[layout.row_of] > 0
-    room = np.where(fitted, most_similar, min(most_similar, fitted_count)) * in_view
-    if settings.stored_neighbors is None:
-        room = np.minimum(room, layout.reach())
-    similar = Shortlists(room, np.where(fitted, 0, items.similarity_floor))
-    overlapping = Shortlists(np.where(fitted & in_view, most_overlapping, 0), np.where(fitted, 0, np.inf))
+    similar_room = np.where(fitted, most_similar, min(most_similar, fitted_count))
+    similar = Shortlists(np.minimum(similar_room, layout.reach), np.where(fitted, 0, items.similarity_floor))
+    overlapping = Shortlists(np.minimum(fitted * most_overlapping, layout.reach), np.where(fitted, 0, np.inf))
 
     matrix, search = executor.share(layout.matrix), executor.share(_search(layout, vectors, items, settings))
     # Each block is told the floors so far, so that it sends back only what can still enter a list.

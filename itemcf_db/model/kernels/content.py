@@ -32,16 +32,16 @@ def nearest_rows(matrix: Postings, wanted: Array, count: int) -> tuple[Array, Ar
     """
     size = len(matrix.row_starts) - 1
     neighbors, products = np.zeros((len(wanted), count), np.int32), np.zeros((len(wanted), count), np.float32)
-    sums, met = np.zeros(size, np.float32), np.empty(size + 1, np.int32)
+    sums, met = np.zeros(size, np.float32), np.empty(size + 1, np.uint32)
     own = np.zeros(len(matrix.column_starts) - 1, np.float32)
-    keys, shortlist = np.empty(2 * count), np.empty(2 * count, np.int32)
+    keys, shortlist = np.empty(2 * count), np.empty(2 * count, np.uint32)
     best_keys = np.empty(count)
     for number, row in enumerate(wanted):
         keys[:] = 0
-        for at in range(_add_up(matrix, row, sums, met)):
-            if sums[met[at]] + NEARNESS > keys[0]:  # most are not, and are spared a call and a division
-                _offer(keys, shortlist, _key(sums[met[at]], row, met[at]), met[at])
-            sums[met[at]] = 0
+        for other in met[: _add_up(matrix, row, sums, met)]:
+            if sums[other] + NEARNESS > keys[0]:  # most are not, and are spared a call and a division
+                _offer(keys, shortlist, _key(sums[other], row, other), other)
+            sums[other] = 0
 
         entries = slice(matrix.row_starts[row], matrix.row_starts[row + 1])
         own[matrix.columns[entries]] = matrix.values[entries]
@@ -63,19 +63,20 @@ def nearest_rows(matrix: Postings, wanted: Array, count: int) -> tuple[Array, Ar
 @kernel
 def _add_up(matrix: Postings, row: int, sums: Array, met: Array) -> int:
     """Lists in `met` the other rows that it adds to, and returns their number."""
-    found = 0
+    rows, column_values, found = matrix.rows, matrix.column_values, 0
     sums[row] = 1  # so that it is never listed
     for entry in range(matrix.row_starts[row], matrix.row_starts[row + 1]):
         low, high = matrix.column_starts[matrix.columns[entry]], matrix.column_starts[matrix.columns[entry] + 1]
         if high - low > matrix.window:
-            middle = low + np.searchsorted(matrix.rows[low:high], row)
+            middle = low + np.searchsorted(rows[low:high], row)
             low = min(max(middle - matrix.window // 2, low), high - matrix.window)
             high = low + matrix.window
-        for at in range(low, high):
-            other = matrix.rows[at]
-            met[found] = other
+        value = matrix.values[entry]
+        for at in range(np.uint64(low), np.uint64(high)):  # unsigned: no check for negative places
+            other = np.uint32(rows[at])
+            met[np.uint64(found)] = other
             found += sums[other] == 0
-            sums[other] += matrix.values[entry] * matrix.column_values[at]
+            sums[other] += value * column_values[at]
     sums[row] = 0
     return found
 

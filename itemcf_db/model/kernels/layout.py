@@ -35,6 +35,8 @@ class Layout:
     row_of: Array
     sources: Array
     """Each entry's place among the ratings."""
+    reach: Array
+    """For each item, the length of its raters' histories, which is more than it can have neighbours."""
 
     def values(self, per_rating: Array, *, exact: bool = False) -> Array:
         """One value per entry: per_rating[sources]."""
@@ -42,12 +44,6 @@ class Layout:
         entries = np.empty(len(per_rating), np.float32 if is_narrow else np.float64)
         _gather(per_rating, self.sources, entries)
         return entries
-
-    def reach(self) -> Array:
-        """For each item, a bound on its neighbours: the length of its raters' histories."""
-        first = self.matrix.first_entries
-        history_lengths = np.bincount(first)[first]
-        return np.diff(offsets(history_lengths)[self.matrix.row_starts])[self.row_of]
 
 
 def lay_out(ratings: Ratings, counts: Array, last: Array) -> Layout:
@@ -59,13 +55,13 @@ def lay_out(ratings: Ratings, counts: Array, last: Array) -> Layout:
     own, first, sources = (np.empty(len(ratings.items), np.uint32) for _ in range(3))
     rows = np.empty(len(ratings.items), np.uint16 if len(labels) <= 2**16 else np.uint32)
     matrix = Matrix(labels, np.zeros(len(labels), np.int64), row_starts, own, first, rows)
-    _sort_entries(ratings.starts, ratings.items, row_of, matrix, sources)
-    return Layout(matrix, row_of, sources)
+    reach = _sort_entries(ratings.starts, ratings.items, row_of, matrix, sources)
+    return Layout(matrix, row_of, sources, reach[row_of])
 
 
 @kernel
-def _sort_entries(starts: Array, items: Array, row_of: Array, matrix: Matrix, sources: Array) -> None:
-    """Fills the matrix and the sources, by two counting sorts: by row, and then back by user."""
+def _sort_entries(starts: Array, items: Array, row_of: Array, matrix: Matrix, sources: Array) -> Array:
+    """Fills the matrix and the sources by two counting sorts, by row and back by user. Returns each row's reach."""
     _, costs, row_starts, own, first, rows = matrix
     rating_of, user_of = own, first  # the second sort overwrites these as it reads them, which saves two arrays
     cursor = row_starts[:-1].copy()
@@ -76,7 +72,7 @@ def _sort_entries(starts: Array, items: Array, row_of: Array, matrix: Matrix, so
             user_of[cursor[row]] = user
             cursor[row] += 1
 
-    cursor = starts[:-1].copy()
+    cursor, reach = starts[:-1].copy(), np.zeros(len(row_of), np.int64)
     for row in range(len(row_of)):
         for rater in range(row_starts[row], row_starts[row + 1]):
             user = user_of[rater]
@@ -87,6 +83,8 @@ def _sort_entries(starts: Array, items: Array, row_of: Array, matrix: Matrix, so
             own[rater] = entry
             first[rater] = starts[user]
             costs[row] += entry - starts[user] + 1
+            reach[row] += starts[user + 1] - starts[user]
+    return reach
 
 
 @kernel

@@ -8,6 +8,8 @@ from itemcf_db.arrays import Array
 from itemcf_db.model.kernels.compiling import CACHE_LINE, kernel, prefetch, whole
 from itemcf_db.model.kernels.layout import Matrix
 
+FETCHED = 512  # of a rater's entries; the processor follows a longer run by itself
+
 
 class Factors(NamedTuple):
     """Two values per entry. As users x rows matrices L and R, their products are L.T @ R."""
@@ -33,11 +35,11 @@ def accumulate(matrix: Matrix, row: int, factors: Factors, tally: float, sums: A
     for rater in range(len(own)):
         # Each rater's entries lie somewhere else in memory, so they are fetched early.
         # Without that, a build of 10 million ratings takes 21% longer.
-        ahead = min(rater + 2, len(own) - 1)
+        ahead = min(rater + 3, len(own) - 1)
         prefetch(left.ctypes.data + np.uint64(own[ahead] * left.itemsize))
-        for line in range(4):
-            prefetch(rows.ctypes.data + np.uint64(first[ahead] * rows.itemsize + line * CACHE_LINE))
-            prefetch(right.ctypes.data + np.uint64(first[ahead] * right.itemsize + line * CACHE_LINE))
+        for entry in range(first[ahead], min(own[ahead], first[ahead] + FETCHED), CACHE_LINE // right.itemsize):
+            prefetch(rows.ctypes.data + np.uint64(entry * rows.itemsize))
+            prefetch(right.ctypes.data + np.uint64(entry * right.itemsize))
         factor = np.float64(left[own[rater]])
         if factor == 0 and tally == 0:  # as for a dislike
             continue

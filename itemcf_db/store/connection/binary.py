@@ -22,16 +22,17 @@ HEADER, TRAILER = b"PGCOPY\n\xff\r\n\0" + bytes(8), b"\xff\xff"
 PIECE = 2**17
 NULL = b"\xff" * 4
 ARROW_TYPES = {"bigint": pa.int64(), "text": pa.large_string(), "uuid": pa.binary(16)}
+# A separator of NULL is none, and is quicker than an empty one.
 PACK = {
-    "bigint": "string_agg(int8send({}), '')",
-    "uuid": "string_agg(uuid_send({}), '')",
+    "bigint": "string_agg(int8send({}), NULL)",
+    "uuid": "string_agg(uuid_send({}), NULL)",
     "text": r"string_agg(textsend({}), E'\\x00')",
-    "bool": "string_agg(boolsend({}), '')",
-    "int32": "string_agg(int4send({}), '')",
-    "int64": "string_agg(int8send({}), '')",
-    "time": "string_agg(timestamptz_send({}), '')",
-    "float32": "string_agg(float4send({}), '')",
-    "float64": "string_agg(float8send({}), '')",
+    "bool": "string_agg(boolsend({}), NULL)",
+    "int32": "string_agg(int4send({}), NULL)",
+    "int64": "string_agg(int8send({}), NULL)",
+    "time": "string_agg(timestamptz_send({}), NULL)",
+    "float32": "string_agg(float4send({}), NULL)",
+    "float64": "string_agg(float8send({}), NULL)",
 }
 FLOAT4_OID, INT4_OID, TEXT_OID = 700, 23, 25
 

@@ -103,6 +103,8 @@ class Publisher:
         self._copy(kind, ["item_id", "digest", "neighbor_ids", *pairs.values], rows)
 
     def _write_stats(self, role: str, columns: dict[str, Array], which: Array) -> None:
+        if role == "item":  # as two of its indexes have them, which fills those sooner
+            which = which[np.lexsort((-columns["popularity"][which], -columns["trend"][which]))]
         chosen = {name: column[which] for name, column in columns.items()}
         self._write_columns(f"{role}_stats", {f"{role}_id": self._ids(role).take(which), **chosen})
 

@@ -15,8 +15,8 @@ SET LOCAL enable_sort = off;
 SET LOCAL max_parallel_workers_per_gather = 0;
 
 -- name: groups
-SELECT {group}, {members}, string_agg(float8send(rating), ''), {times}
+SELECT {group}, {members}, string_agg(float8send(rating), NULL), {times}
 FROM {schema}.ratings WHERE {wanted} GROUP BY 1 ORDER BY 1;
 
 -- name: times
-string_agg(timestamptz_send({schema}._event_time(rated_at, (SELECT {schema}._end_of_time()))), '');
+string_agg(timestamptz_send({schema}._event_time(rated_at, (SELECT {schema}._end_of_time()))), NULL);
