@@ -3,6 +3,7 @@
 import csv
 import json
 import math
+import shutil
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from decimal import Decimal
 from typing import Any
 
 import click
+from rich.cells import cell_len
 
 from itemcf_db.safe_text import for_spreadsheet, for_terminal
 
@@ -129,28 +131,29 @@ def _csv_cell(value: Any) -> Any:
 
 
 def _print_table(names: list[str], rows: Sequence[Sequence[Any]], title: str | None) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
-    def cell(value: Any) -> Text:
-        if isinstance(value, float):
-            return Text(f"{value:.1e}" if 0 < abs(value) < 0.00005 else f"{value:.4f}")
-        if isinstance(value, Decimal):
-            return Text(f"{value:f}")
-        return Text("" if value is None else for_terminal(str(_for_json(value) if isinstance(value, list) else value)))
-
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    """Rich's own Table takes half a millisecond a row."""
     shown = [at for at, name in enumerate(names) if name != "title" or any(row[at] for row in rows)]
-    for at in shown:
-        numeric = any(isinstance(row[at], int | float | Decimal) for row in rows)
-        table.add_column(cell(names[at]), justify="right" if numeric else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*(cell(row[at]) for at in shown))
-    console = Console(width=None if sys.stdout.isatty() else 10_000)
+    columns = [_aligned(names[at], [row[at] for row in rows]) for at in shown]
+    header, *lines = ["   ".join(cells) for cells in zip(*columns, strict=True)] or [""]
     if title:
-        console.print(Text(f"\n{for_terminal(title)}", style="bold"))
-    console.print(table)
-    if not rows:
-        console.print("(no rows)", highlight=False)
+        click.secho(f"\n{for_terminal(title)}", bold=True)
+    click.secho(header.rstrip(), bold=True)
+    click.echo("─" * min(cell_len(header), shutil.get_terminal_size().columns))
+    click.echo("\n".join(line.rstrip() for line in lines) if rows else "(no rows)")
+
+
+def _aligned(name: str, values: list[Any]) -> list[str]:
+    """A column's header and cells, all of one width."""
+    texts = [for_terminal(text) for text in (name, *map(_table_cell, values))]
+    widths = [cell_len(text) for text in texts]
+    widest, is_numeric = max(widths), any(isinstance(value, int | float | Decimal) for value in values)
+    paddings = [" " * (widest - width) for width in widths]
+    return [padding + text if is_numeric else text + padding for text, padding in zip(texts, paddings, strict=True)]
+
+
+def _table_cell(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.1e}" if 0 < abs(value) < 0.00005 else f"{value:.4f}"
+    if isinstance(value, Decimal):
+        return f"{value:f}"
+    return "" if value is None else str(_for_json(value) if isinstance(value, list) else value)
