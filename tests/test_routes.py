@@ -22,6 +22,13 @@ CASES = {
     "epoch": ("time", [1706704200, 1706704200_000, 1706704200_000_000, 1706704200_000_000_000], {}, [NOON] * 4),
     "epoch as text": ("time", ["1706704200", "1706704200000", None], {}, [NOON, NOON, None]),
     "compact date": ("time", [20240131, 20240231], {}, [DAY, BAD]),
+    "compact hours": ("time", [2024013112, None, 2024023112], {}, [NOON.replace(minute=0), None, BAD]),
+    "epoch like hours": (
+        "time",
+        [2024013112, 2024013199],
+        {},
+        [datetime.fromtimestamp(n, UTC) for n in (2024013112, 2024013199)],
+    ),
     "compact minutes": ("time", [202401311230], {}, [NOON]),
     "compact seconds": ("time", ["20240131123000"], {}, [NOON]),
     "years": ("time", [2019, 2024], {}, [datetime(2019, 1, 1, tzinfo=UTC), DAY.replace(day=1)]),

@@ -8,7 +8,7 @@ from itemcf_db.errors import ItemCFError
 from itemcf_db.inputs.check.staged import Problem
 from itemcf_db.inputs.guess.vocabulary import GROUPED_EPOCH
 from itemcf_db.inputs.staging import MOMENT, NUMBER, Meaning
-from itemcf_db.spellings import SPREADSHEET_DAYS, SPREADSHEET_EPOCH, YEARS
+from itemcf_db.spellings import HOURS, SPREADSHEET_DAYS, SPREADSHEET_EPOCH, YEARS
 
 CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
 NAMED_MONTHS = [
@@ -73,6 +73,7 @@ class Survey(NamedTuple):
 
     low: float | None
     high: float | None
+    are_hours: bool | None
     day_evidence: bool | None
     month_evidence: bool | None
     doubtful: dict[str, Any] | None
@@ -84,8 +85,11 @@ class Survey(NamedTuple):
     @staticmethod
     def query(rows: str) -> str:
         is_short = r"day_first IS NOT NULL AND regexp_full_match(time_text, '\d\d\D\d\d\D\d\d(\D.*)?')"
+        is_hour = f"""CASE WHEN time_number NOT BETWEEN {YEARS[0]}e6 AND {YEARS[1]}e6 THEN false
+                           ELSE regexp_full_match(TRY_CAST(time_number AS BIGINT)::VARCHAR, '{HOURS}') END"""
         return f"""
-            SELECT min(time_number), max(time_number), bool_or(day_first IS NOT NULL AND month_first IS NULL),
+            SELECT min(time_number), max(time_number), bool_and({is_hour}),
+                   bool_or(day_first IS NOT NULL AND month_first IS NULL),
                    bool_or(month_first IS NOT NULL AND day_first IS NULL),
                    min({{'line': line, 'text': time_text}}) FILTER (day_first <> month_first),
                    [min(short[1:2]::INT), max(short[1:2]::INT)], [min(short[7:8]::INT), max(short[7:8]::INT)]
@@ -123,6 +127,8 @@ def _evident_order(survey: Survey, label: str) -> str:
 
 
 def _from_number(survey: Survey) -> str:
+    if survey.are_hours:
+        return "epoch_us(try_strptime(time_number::BIGINT::VARCHAR, '%Y%m%d%H'))"
     if survey.low is not None and survey.high is not None:
         # Read as epoch times, each of these would put the whole column within a few months of one date.
         if survey.low >= SPREADSHEET_DAYS[0] and survey.high < SPREADSHEET_DAYS[1]:

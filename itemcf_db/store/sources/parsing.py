@@ -28,6 +28,7 @@ IN_ORDER = {"day-first": r"\2 \1 \3", "month-first": r"\1 \2 \3", "year-first": 
 IN_UNITS = {
     "years": (9999, "make_date({number}::int, 1, 1)::timestamptz"),
     "months": (9999_12, "{of_number}({number} * 100 + 1)"),
+    "hours": (9999_12_31_23, "{of_number}({number} * 100)"),
     "days": (10**6, f"to_timestamp(round(({{number}} - {SPREADSHEET_EPOCH}) * 86400))"),
 }
 

@@ -6,7 +6,7 @@ from typing import Self
 from psycopg import sql
 
 from itemcf_db.ids import IdType
-from itemcf_db.spellings import MONTHS, SPREADSHEET_DAYS, YEARS
+from itemcf_db.spellings import HOURS, MONTHS, SPREADSHEET_DAYS, YEARS
 from itemcf_db.store.connection import sql_files
 from itemcf_db.store.connection.session import Session
 from itemcf_db.store.schema.shape import Shape
@@ -59,6 +59,8 @@ class Query:
         for unit, (low, high) in {"years": YEARS, "months": MONTHS, "days": SPREADSHEET_DAYS}.items():
             if session.one(SQL["all_between"], low, high, given=given):
                 return unit
+        if session.one(SQL["all_match"], rf"^{HOURS}(\.0*)?$", given=given):
+            return "hours"
         if not session.one(SQL["starts_with_a_short_date"], given=given):
             return None
         day_is_first, month_is_first = session.run(SQL["date_evidence"], given=given).fetchall()[0]

@@ -27,6 +27,9 @@ SELECT NOT EXISTS (
     WHERE CASE WHEN given ~ '^[0-9]{{1,9}}(\.[0-9]*)?$' THEN given::numeric < $1 OR given::numeric >= $2 ELSE true END
 ) AND EXISTS (SELECT FROM {given});
 
+-- name: all_match
+SELECT NOT EXISTS (SELECT FROM {given} WHERE given !~ $1) AND EXISTS (SELECT FROM {given});
+
 -- name: starts_with_a_short_date
 SELECT given ~ '^[0-9][0-9]?[-./][0-9][0-9]?[-./]' FROM {given} LIMIT 1;
 
