@@ -2,6 +2,7 @@
 
 import itertools
 import random
+from itertools import product
 
 import pytest
 from support import ids, journeys, orders, seasons, taste_ratings
@@ -118,6 +119,57 @@ def test_no_call_reads_the_long_tail(rec, sql):
         before = sql(read)[0][0]
         assert sql(f"SELECT * FROM {call}")
         assert 0 < sql(read)[0][0] - before < len(tail) / 2, call
+
+
+@pytest.mark.parametrize(
+    ("change", "calls"),
+    [
+        ("boost = item_id % 7 / 2.0", ["trending()", "recommend(1)", "trending(2, max_per_cluster => 2)"]),
+        ("available = tags <> '{2}'", ["trending(tags => '{2}')", "recommend(1, tags => '{2}')"]),
+        (
+            "boost = 1",
+            ["trending(tags => '{2}', exclude_tags => '{2}')", "trending(tags => '{1}', max_per_cluster => 1)"],
+        ),
+    ],
+)
+def test_no_boost_or_filter_reads_the_whole_catalogue(rec, sql, change, calls):
+    draw, items = random.Random(0), 20_000
+    likes = {(user, user % 30 + 30 * int(200 * draw.random() ** 6)) for user in range(600) for _ in range(30)}
+    rec.load([*((*pair, 5) for pair in likes), *((item, item, 5) for item in range(6000, items))])
+    rec.build(clusters=30)
+    # Tag 1 is that of one taste, and tag 2 of a quarter of the items.
+    sql("""INSERT INTO items (item_id, tags)
+           SELECT item_id, ARRAY[CASE WHEN item_id < 6000 AND item_id % 30 = 1 THEN '1'
+                                      WHEN item_id % 3 = 0 AND item_id > 3000 THEN '2' ELSE '3' END]
+           FROM item_stats""")
+    sql(f"UPDATE items SET {change}")
+    sql("VACUUM ANALYZE items")
+    read = "SELECT idx_tup_fetch + seq_tup_read FROM pg_stat_xact_user_tables WHERE relid = 'items'::regclass"
+    sql("BEGIN")
+    for call in calls:
+        before = sql(read)[0][0]
+        sql(f"SELECT * FROM {call}")
+        assert sql(read)[0][0] - before < items / 2, call
+
+
+@pytest.mark.parametrize(
+    "boost", ["1.2", "power(10, 4 * random() - 2)", "floor(3 * random())", "1 + 99 * (random() < 0.1)::int"]
+)
+def test_the_fill_is_exact_however_many_items_are_boosted(rec, sql, boost):
+    draw = random.Random(0)
+    rec.load({(user, int(1500 * draw.random() ** 3), 5) for user in range(400) for _ in range(15)})
+    rec.build(clusters=12)
+    sql("SELECT setseed(0)")
+    sql(f"INSERT INTO items SELECT item_id, NULL, ARRAY[(item_id % 3)::text], random() < 0.8, {boost} FROM item_stats")
+    order = "ORDER BY boost * trend DESC, popularity DESC, item_id"
+    ranking = f"""SELECT item_id
+                  FROM (SELECT *, row_number() OVER (PARTITION BY in_cluster {order}) AS nth
+                        FROM item_stats JOIN items USING (item_id)
+                        WHERE available AND tags && coalesce(%s, tags)) ranked
+                  WHERE nth <= coalesce(%s, nth) {order} LIMIT %s"""
+    for n, tags, cap in product((0, 1, 10, 40), (None, ["1"]), (None, 1, 3)):
+        expected = [item for (item,) in sql(ranking, tags, cap, n)]
+        assert ids(rec.trending(n, tags=tags, max_per_cluster=cap)) == expected, (n, tags, cap)
 
 
 def test_a_list_reads_a_history_from_indexes_alone(rec, sql):

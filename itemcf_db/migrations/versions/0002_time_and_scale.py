@@ -263,7 +263,8 @@ ALTER TABLE items ADD boost float8 NOT NULL DEFAULT 1
     CONSTRAINT boost_is_from_0_to_a_million CHECK (boost BETWEEN 0 AND 1e6);
 -- The cast cuts a tag that would be too long for an index.
 CREATE INDEX items_by_tag ON items USING gin ((tags::varchar(200)[])) WITH (fastupdate = off);
-CREATE INDEX items_boosted ON items (item_id) WHERE boost <> 1;
+CREATE INDEX items_boosted ON items (item_id) INCLUDE (boost) WHERE boost <> 1;
+CREATE INDEX items_by_boost ON items (boost) WHERE boost <> 1;
 COMMENT ON TABLE items IS 'Optional facts about items. Filters see a change at commit, and content after a refresh.';
 COMMENT ON COLUMN items.boost IS 'Multiplies the item''s score in every list.';
 

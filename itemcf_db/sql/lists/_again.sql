@@ -28,7 +28,7 @@ BEGIN
     INTO again
     FROM orders,
          (SELECT item_id, max(preference) AS preference, sum(weight) AS weight FROM parts GROUP BY item_id) items
-    WHERE preference > 0 AND item_id IN (SELECT unnest(own))
+    WHERE preference > 0 AND (item_id IN (SELECT unnest(own))) IS TRUE  -- which is hashed, as a join may not be
       AND (weight IS NOT NULL OR (SELECT {schema}._has_stars())  -- a rating may stand for the taking, but a purchase of 0 not
            OR (SELECT true FROM {schema}.events e WHERE e.user_id = rater AND e.item_id = items.item_id LIMIT 1) IS NULL);
     RETURN again;

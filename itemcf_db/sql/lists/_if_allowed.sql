@@ -9,7 +9,5 @@ AS $$
       AND (filters.include IS NULL OR item IN (SELECT unnest(filters.include)))
       AND (filters.open_to IS NULL OR own.is_open)
       AND (NOT filters.reads_items OR coalesce(
-          (SELECT i.available AND (filters.tags IS NULL OR i.tags && filters.tags) AND (i.tags && filters.exclude_tags) IS NOT TRUE
-           FROM {schema}.items i WHERE i.item_id = item),
-          filters.tags IS NULL))
+          (SELECT {schema}._is_offered(i, filters) FROM {schema}.items i WHERE i.item_id = item), filters.tags IS NULL))
 $$;

@@ -3,22 +3,16 @@ CREATE OR REPLACE FUNCTION {schema}._take(candidates {schema}.recommendation[], 
 RETURNS {schema}.recommendation[]
 LANGUAGE plpgsql STABLE PARALLEL SAFE
 AS $$
-DECLARE
-    pick {schema}.recommendation;
-    taken {schema}.recommendation[] := ARRAY[]::{schema}.recommendation[];
-    taken_clusters int[];
-    cluster int;
 BEGIN
-    FOREACH pick IN ARRAY candidates LOOP
-        EXIT WHEN cardinality(taken) = filters.n;
-        IF filters.max_per_cluster IS NOT NULL THEN
-            SELECT c.cluster_id INTO cluster FROM {schema}._cluster(pick.item_id) c;
-            CONTINUE WHEN cardinality(array_positions(taken_clusters, cluster)) >= filters.max_per_cluster;
-            taken_clusters := array_append(taken_clusters, cluster);
-        END IF;
-        pick.rank := cardinality(taken) + 1;
-        taken := array_append(taken, pick);
-    END LOOP;
-    RETURN taken;
+    IF filters.max_per_cluster IS NOT NULL THEN
+        candidates := ARRAY(
+            SELECT {schema}._candidate(item_id, score, source)
+            FROM (SELECT one.*, row_number() OVER (PARTITION BY c.cluster_id ORDER BY one.ordinality) AS in_cluster
+                  FROM unnest(candidates) WITH ORDINALITY one, {schema}._cluster(one.item_id) c) placed
+            WHERE in_cluster <= filters.max_per_cluster ORDER BY ordinality);
+    END IF;
+    RETURN ARRAY(
+        SELECT (ordinality, item_id, score, source)::{schema}.recommendation
+        FROM unnest(candidates[:filters.n]) WITH ORDINALITY);
 END
 $$;
