@@ -46,7 +46,7 @@ def recommend_all(database: Database, shape: Shape, campaign: Campaign, progress
     given = _given_as_sent(campaign.sent, shape)
 
     def lists(session: Session) -> Iterator[Sequence[Any]]:
-        stored = [campaigns.read_sent(session, shape, table) for table in campaign.sent_tables]
+        stored = [campaigns.read_sent(session, shape, table, campaign.user_ids) for table in campaign.sent_tables]
         return _lists(database, campaign, _together([given, *stored]), progress)
 
     if campaign.output is None:

@@ -45,13 +45,13 @@ def write_table(
         return copy.cursor.rowcount
 
 
-def read_sent(session: Session, shape: Shape, table: str) -> dict[Id, list[Id]]:
-    """Each user's items in a table or a view of the caller's."""
+def read_sent(session: Session, shape: Shape, table: str, user_ids: list[Id] | None) -> dict[Id, list[Id]]:
+    """The items of these users, or of all, in a table or a view of the caller's."""
     source = sql.Identifier(*session.one(SQL["parse_name"], table))
     types = {f"{role}_type": sql.SQL(kind) for role, kind in shape.id_types.items()}
     try:
         with session.glance():
-            return dict(session.run_binary(SQL["sent"], table=source, **types).fetchall())
+            return dict(session.run_binary(SQL["sent"], user_ids, table=source, **types).fetchall())
     except (errors.UndefinedTable, errors.UndefinedColumn):
         raise ItemCFError(
             f"There is no table or view {table} with the columns user_id and item_id. Name one, or make such a view."

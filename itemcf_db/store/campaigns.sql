@@ -16,4 +16,5 @@ DELETE FROM {table};
 COPY {table} ({columns}) FROM STDIN;
 
 -- name: sent
-SELECT user_id::{user_type}, array_agg(DISTINCT item_id::{item_type}) FROM {table} GROUP BY 1;
+SELECT user_id::{user_type}, array_agg(DISTINCT item_id::{item_type}) FROM {table}
+WHERE $1::{user_type}[] IS NULL OR user_id::{user_type} = ANY ($1::{user_type}[]) GROUP BY 1;

@@ -1,5 +1,5 @@
 -- name: items
-SELECT {packs} FROM {schema}.item_stats JOIN {schema}.item_clusters USING (item_id);
+SELECT {packs} FROM (SELECT *, in_cluster AS cluster_id FROM {schema}.item_stats) stats;
 
 -- name: lists
 SELECT {packs}
