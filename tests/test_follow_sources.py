@@ -230,3 +230,12 @@ def test_a_refused_source_leaves_the_old_one_followed(shop, source, message):
     with pytest.raises(ItemCFError, match=message):
         rec.follow(**source)
     assert (rec.status().following, rec.sync().rows) == ("public.lines", 0)
+
+
+def test_following_names_each_column_that_wants_an_index(rec, sql):
+    sql(f"CREATE SCHEMA {rec.schema}; CREATE TABLE sold AS SELECT 1 user_id, 2 item_id, 3 order_id")
+    for column, role in (("user_id", "user"), ("order_id", "basket")):
+        notice = f"The {role} column leads no index"
+        assert notice in " ".join(rec.follow(f"{rec.schema}.sold", basket="order_id").notices)
+        sql(f"CREATE INDEX ON sold ({column})")
+        assert notice not in " ".join(rec.follow(f"{rec.schema}.sold", basket="order_id").notices)

@@ -175,8 +175,8 @@ def _notices(source: Source) -> list[str]:
     notices = {
         "Row-level security applies: only the rows that the schema's owner may read are followed.": source.is_filtered,
         "Changes come in through `itemcf worker`, `refresh` or `sync`, not at commit.": not is_watched,
-        "The user column leads no index. With one, following a large table is far cheaper.": is_watched
-        and "user" in source.parser.roles
-        and not source.is_indexed,
     }
+    unindexed = [role for role in ("user", "basket") if role in source.parser.roles and not source.is_indexed(role)]
+    for role in unindexed:
+        notices[f"The {role} column leads no index. With one, following a large table is far cheaper."] = is_watched
     return [text for text, holds in notices.items() if holds]

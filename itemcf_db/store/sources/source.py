@@ -34,13 +34,12 @@ class Source:
         is_watched = self.table and self.followed.what == RATINGS and self.table.name in self.table.open_to_triggers
         return self.table.open_to_triggers if self.table and is_watched and not self.is_filtered else []
 
-    @property
-    def is_indexed(self) -> bool:
-        """Whether one user's rows are quick to find."""
+    def is_indexed(self, role: str) -> bool:
+        """Whether one user's rows, or one basket's, are quick to find."""
         parser = self.parser
-        if not self.table or "user" not in parser.roles:
+        if not self.table or role not in parser.roles:
             return False
-        return parser.can_use_index("user") and parser.query.names[parser.roles["user"]] in self.table.indexed
+        return parser.can_use_index(role) and parser.query.names[parser.roles[role]] in self.table.indexed
 
     @property
     def whereabouts(self) -> dict[str, Any]:

@@ -103,5 +103,5 @@ def _body(session: Session, source: Source) -> str:
         updated_from=parsed(f"{select('old_rows')} EXCEPT ALL {select('new_rows')}"),
         updated_to=parsed(f"{select('new_rows')} EXCEPT ALL {select('old_rows')}"),
         of_users=parsed(theirs),
-        is_quick_to_read=sql.Literal(True) if source.is_indexed else is_small,
+        is_quick_to_read=sql.Literal(True) if source.is_indexed("user") else is_small,
     ).as_string()
