@@ -26,6 +26,8 @@ MOST_CALLS, SECONDS_EACH = 300, 3
 RARE_TAG = "UPDATE {}.items SET tags = tags || 'rare'::text WHERE item_id % 10000 = 17"
 HEAVY_USER = """SELECT -1 AS user_id, n AS item_id, 1 + n % 5 AS rating, 1e9 + 3000 * n AS time
                 FROM generate_series(1, 100000) n"""
+MORE_RATINGS = """SELECT user_id + {step} AS user_id, item_id, rating, now() AS time FROM {schema}.ratings
+                  ORDER BY hashint8(user_id + item_id + {step}) LIMIT 1000"""
 FILTERS: dict[str, dict[str, Any]] = {
     "a mistyped tag": {"tags": ["mistyped"]},
     "a tag of 30 items": {"tags": ["rare"]},
@@ -33,6 +35,12 @@ FILTERS: dict[str, dict[str, Any]] = {
     "a tag of most items": {"tags": ["tag1"]},
     "`include` of five items": {"include": [5, 700, 9000, 10_000, 200_000]},
     "`max_per_cluster => 1, n => 100`": {"max_per_cluster": 1, "n": 100},
+    "a tag of 1 item in 100, with `max_per_cluster => 1`": {"tags": ["tag30"], "max_per_cluster": 1},
+    "`rank_by => 'rating'`": {"rank_by": "rating"},
+}
+BOOSTS = {
+    "1 item in 1,000 boosted": "1 + 9 * (item_id % 1000 = 17)::int",
+    "every item boosted": "0.5 + item_id % 97 / 64.0",
 }
 # A method's arguments, its SQL and its command, for an id that is both a user's and an item's.
 FUNCTIONS: dict[str, tuple[Callable[[int], tuple[Any, ...]], str, str]] = {
@@ -62,9 +70,9 @@ def main(path: Path) -> None:
             tail.load(realistic.write_long_tail(Path(folder), TAIL_RATINGS, TAIL_ITEMS))
             tail.load_items(realistic.catalogue(TAIL_ITEMS))
             connection.execute(RARE_TAG.format(tail.schema))
-            table(("a build of the long tail", "seconds", "WAL, MB"), _builds(tail, connection))
+            table(("of the long tail", "seconds", "WAL, MB"), _builds(tail, connection))
             _interfaces(tail, "the long tail", ids=50_000)
-            table(("on the long tail", "ms", "times a plain list"), _filters(tail))
+            table(("on the long tail", "ms", "times a plain list"), _filters(tail, connection))
         with fresh("paths") as dense:
             timed = realistic.write(realistic.AS_RATINGS, path, Path(folder) / "timed.csv")
             dense.load(timed)
@@ -89,23 +97,22 @@ async def _awaited_ms(call: Callable[[int], Awaitable[Any]], ids: int) -> float:
 
 
 def _builds(recommender: Recommender, connection: psycopg.Connection[Any]) -> Iterator[tuple[Any, ...]]:
-    def measured(label: str) -> tuple[Any, ...]:
+    def measured(label: str, run: Callable[[], Any]) -> tuple[Any, ...]:
         position = "SELECT (pg_current_wal_insert_lsn() - '0/0')::float8 / 1e6"
         connection.execute("CHECKPOINT")  # so that each page's first change is logged whole, which is the worst case
         (before,) = connection.execute(position).fetchone()
-        took = seconds(recommender.build)
+        took = seconds(run)
         return label, took, connection.execute(position).fetchone()[0] - before
 
     ours.warm_up()
-    yield measured("the first")
-    yield measured("with no change")
-    later = f"""SELECT user_id + 1 AS user_id, item_id, rating, now() AS time FROM {recommender.schema}.ratings
-                ORDER BY hashint8(user_id + item_id) LIMIT 1000"""
-    recommender.load(query=later)
-    yield measured("after 1,000 more ratings")
+    yield measured("the first build", recommender.build)
+    yield measured("a build with no change", recommender.build)
+    for step, run in enumerate((recommender.build, recommender.refresh), 1):
+        recommender.load(query=MORE_RATINGS.format(schema=recommender.schema, step=step))
+        yield measured(f"a {run.__name__} after 1,000 more ratings", run)
 
 
-def _filters(recommender: Recommender) -> Iterator[tuple[Any, ...]]:
+def _filters(recommender: Recommender, connection: psycopg.Connection[Any]) -> Iterator[tuple[Any, ...]]:
     plain = _median_ms(recommender.recommend, 50_000)
     yield "a plain list", plain, None
     for label, filters in FILTERS.items():
@@ -114,11 +121,21 @@ def _filters(recommender: Recommender) -> Iterator[tuple[Any, ...]]:
     for label, word in (("a rare word", "word{}"), ("a word of most titles", "word1")):
         took = _median_ms(lambda id_, word=word: recommender.find_items(word.format(id_)), 50_000)
         yield f"`find_items`, {label}", took, took / plain
+    for label, boost in BOOSTS.items():
+        _set_boosts(recommender, connection, boost)
+        took = _median_ms(recommender.recommend, 50_000)
+        yield label, took, took / plain
+    _set_boosts(recommender, connection, "1")
     recommender.load(query=HEAVY_USER)
     for label in ("a user with 100,000 ratings, just loaded", "the same after a refresh"):
         took = _median_ms(lambda _: recommender.recommend(-1), 2)
         yield label, took, took / plain
         recommender.refresh()
+
+
+def _set_boosts(recommender: Recommender, connection: psycopg.Connection[Any], boost: str) -> None:
+    connection.execute(f"UPDATE {recommender.schema}.items SET boost = {boost} WHERE boost <> {boost}")
+    connection.execute(f"VACUUM ANALYZE {recommender.schema}.items")
 
 
 def _in_bulk(recommender: Recommender, path: Path) -> Iterator[tuple[Any, ...]]:

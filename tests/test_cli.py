@@ -33,6 +33,12 @@ def test_load_says_which_column_it_took_for_what(itemcf):
     assert "user = user, item = item, rating = rating" in itemcf("load -", CSV)
 
 
+def test_a_tables_columns_line_up_on_a_terminal(itemcf):
+    printed = itemcf("""sql "VALUES ('寿司', 1.5::float8, 'a'), ('tea', 20, NULL)" """)
+    header, _, *lines = printed.splitlines()
+    assert [header, *lines] == ["column1   column2   column3", "寿司       1.5000   a", "tea       20.0000"]
+
+
 def test_flags_become_settings_which_a_bare_build_repeats(itemcf, live):
     built = itemcf("build --preset clustered --no-within-cluster --neighbors none --centering none --clusters 3 --json")
     assert {"read", "clusters", "neighbors", "weights", "publish"} <= built["seconds"].keys()
