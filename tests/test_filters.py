@@ -62,6 +62,18 @@ def test_a_boost_of_0_puts_an_item_behind_the_fill(shop, sql, trend_weight):
         assert whole[-1] == first and all(ids(list_of(n)) == whole[:n] for n in range(len(whole)))
 
 
+def test_columns_of_the_users_own_change_no_answer(shop, sql):
+    def asked():
+        lists = [list_of(shop, 3, **filters) for list_of in LISTS.values() for filters in ({}, {"tags": ["in 0"]})]
+        return lists, shop.find_items("1"), shop.audience(1), shop.explain_recommendation(3, 2), shop.clusters()
+
+    sql("UPDATE items SET boost = 1 + item_id % 3")
+    before = asked()
+    for name in ("id", "item", "name", "model", "text", "n", "filters", "most", "target", "words", "score", "i"):
+        sql(f"ALTER TABLE items ADD {name} text")
+    assert asked() == before
+
+
 def test_a_guests_list_is_explained(shop):
     (best,) = shop.recommend(None, 1)
     parts = shop.explain_recommendation(None, best.item_id)

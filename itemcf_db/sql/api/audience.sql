@@ -10,7 +10,7 @@ AS $$
 DECLARE
     target ALIAS FOR item_id;
     model {schema}.model := {schema}._model();
-    boost float8 := coalesce((SELECT i.boost FROM {schema}.items i WHERE i.item_id = target), 1);
+    boost float8 := coalesce((SELECT i.boost FROM {schema}._items() i WHERE i.item_id = target), 1);
     candidate record;
     profile {schema}.profile;
     personal float8;

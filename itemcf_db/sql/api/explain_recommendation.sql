@@ -18,7 +18,7 @@ DECLARE
     personal float8 := 0;
     lift float8;
     trend float8;
-    boost float8 := (SELECT i.boost FROM {schema}.items i WHERE i.item_id = target);
+    boost float8 := (SELECT i.boost FROM {schema}._items() i WHERE i.item_id = target);
     score float8;
 BEGIN
     FOR term IN

@@ -21,13 +21,13 @@ BEGIN
     IF {schema}._fits(text, pg_typeof(coalesce(id, NULL))) THEN  -- coalesce gives a domain's base type
         id := text;
     END IF;
-    is_an_id := EXISTS (SELECT FROM {schema}.items i WHERE i.item_id = id
+    is_an_id := EXISTS (SELECT FROM {schema}._items() i WHERE i.item_id = id
                         UNION ALL SELECT FROM {schema}.item_stats s WHERE s.item_id = id
                         UNION ALL SELECT FROM {schema}.ratings r WHERE r.item_id = id);
     RETURN QUERY
     SELECT found.item_id, found.title
     FROM (
-        SELECT id AS item_id, (SELECT i.title FROM {schema}.items i WHERE i.item_id = id), 0 AS fit WHERE is_an_id
+        SELECT id AS item_id, (SELECT i.title FROM {schema}._items() i WHERE i.item_id = id), 0 AS fit WHERE is_an_id
         UNION ALL
         SELECT i.item_id, i.title,
                CASE WHEN (starts_with(folded, phrase) OR starts_with(folded, bare))  -- which spares most the rest
@@ -36,7 +36,7 @@ BEGIN
                     WHEN strpos(folded, phrase) > 0 THEN 3
                     WHEN string_to_array(folded, ' ') @> words THEN 4
                     ELSE 5 END
-        FROM (SELECT i.item_id, i.title FROM {schema}.items i
+        FROM (SELECT i.item_id, i.title FROM {schema}._items() i
               WHERE {schema}._title_words(i.title) @@ beginnings AND i.item_id IS DISTINCT FROM id AND n > is_an_id::int
               ORDER BY octet_length(i.title), i.item_id LIMIT greatest(n, most_ranked)) i,
              LATERAL (SELECT {schema}._folded(i.title) AS folded OFFSET 0) once,

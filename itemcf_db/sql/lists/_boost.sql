@@ -4,5 +4,5 @@ RETURNS TABLE (boost float8)
 LANGUAGE sql STABLE PARALLEL SAFE
 AS $$
     SELECT CASE WHEN (SELECT filters.is_boosted)
-                THEN coalesce((SELECT i.boost FROM {schema}.items i WHERE i.item_id = item AND i.boost <> 1), 1) ELSE 1 END
+                THEN coalesce((SELECT i.boost FROM {schema}._items() i WHERE i.item_id = item AND i.boost <> 1), 1) ELSE 1 END
 $$;

@@ -13,7 +13,7 @@ DECLARE
 BEGIN
     LOOP
         SELECT array_agg(item_id), greatest(min(boost), 1) INTO boosted, lesser_boost
-        FROM (SELECT i.item_id, i.boost FROM {schema}.items i WHERE i.boost <> 1 ORDER BY i.boost DESC LIMIT most) top;
+        FROM (SELECT i.item_id, i.boost FROM {schema}._items() i WHERE i.boost <> 1 ORDER BY i.boost DESC LIMIT most) top;
         EXIT WHEN cardinality(boosted) < most;
         bar := coalesce(bar, {schema}._boosted_bar(model, filters, boosted));
         near := ARRAY(

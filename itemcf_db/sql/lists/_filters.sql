@@ -10,9 +10,9 @@ SET enable_bitmapscan = off
 SET jit = off
 AS $$
 DECLARE
-    is_boosted boolean := EXISTS (SELECT FROM {schema}.items i WHERE i.boost <> 1);
+    is_boosted boolean := EXISTS (SELECT FROM {schema}._items() i WHERE i.boost <> 1);
     reads_items boolean := tags IS NOT NULL OR exclude_tags IS NOT NULL
-        OR EXISTS (SELECT FROM {schema}.items i WHERE NOT i.available);
+        OR EXISTS (SELECT FROM {schema}._items() i WHERE NOT i.available);
     depth int := {schema}._check_count('n', n, 0);
     filters {schema}.list_filters;
 BEGIN

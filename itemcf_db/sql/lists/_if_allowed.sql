@@ -9,5 +9,6 @@ AS $$
       AND (filters.include IS NULL OR item IN (SELECT unnest(filters.include)))
       AND (filters.open_to IS NULL OR own.is_open)
       AND (NOT filters.reads_items OR coalesce(
-          (SELECT {schema}._is_offered(i, filters) FROM {schema}.items i WHERE i.item_id = item), filters.tags IS NULL))
+          (SELECT {schema}._is_offered(i.available, i.tags, filters) FROM {schema}._items() i WHERE i.item_id = item),
+          filters.tags IS NULL))
 $$;

@@ -10,7 +10,7 @@ BEGIN
         RETURN false;
     END IF;
     RETURN (picks[filters.n]).score < {schema}._trend_score(model, (SELECT max(s.trend) FROM {schema}.item_stats s))
-        * CASE WHEN filters.is_boosted THEN greatest((SELECT max(i.boost) FROM {schema}.items i WHERE i.boost <> 1), 1)
+        * CASE WHEN filters.is_boosted THEN greatest((SELECT max(i.boost) FROM {schema}._items() i WHERE i.boost <> 1), 1)
                ELSE 1 END;
 END
 $$;

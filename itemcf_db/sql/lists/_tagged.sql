@@ -7,9 +7,9 @@ SET gin_fuzzy_search_limit = 0
 AS $$
 DECLARE
     tagged {schema}.item_key[] := ARRAY(
-        SELECT i.item_id FROM {schema}.items i
+        SELECT i.item_id FROM {schema}._items() i
         WHERE i.tags::varchar(200)[] && filters.tags::varchar(200)[]  -- as the index has them
-          AND {schema}._is_offered(i, filters)
+          AND {schema}._is_offered(i.available, i.tags, filters)
         LIMIT most + 1);
 BEGIN
     RETURN CASE WHEN cardinality(tagged) <= most THEN tagged END;
