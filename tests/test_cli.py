@@ -33,7 +33,7 @@ def test_load_says_which_column_it_took_for_what(itemcf):
     assert "user = user, item = item, rating = rating" in itemcf("load -", CSV)
 
 
-def test_a_tables_columns_line_up_on_a_terminal(itemcf):
+def test_a_tables_columns_line_up(itemcf):
     printed = itemcf("""sql "VALUES ('寿司', 1.5::float8, 'a'), ('tea', 20, NULL)" """)
     header, _, *lines = printed.splitlines()
     assert [header, *lines] == ["column1   column2   column3", "寿司       1.5000   a", "tea       20.0000"]
@@ -114,6 +114,14 @@ def test_titles_are_never_markup_escapes_or_formulas(itemcf, rec):
     rec.build()
     assert "=[bold]x[/] :smile: \\x1b[31m" in itemcf("recommend 1")
     assert ",'=[bold]" in itemcf("recommend 1 --csv")
+
+
+def test_a_long_cell_folds_on_a_terminal(itemcf, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "30")
+    screen, terminal = pty.openpty()
+    subprocess.run([*ITEMCF, "sql", "SELECT repeat('x', 60) AS long, 1 AS n"], stdout=terminal, check=True)
+    _, _, *lines = os.read(screen, 1000).decode().splitlines()
+    assert lines == ["x" * 26 + "   1", "x" * 26, "x" * 8]
 
 
 def test_drop_asks_on_a_terminal(itemcf, rec):

@@ -10,12 +10,16 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, is_dataclass
 from datetime import datetime
 from decimal import Decimal
+from itertools import zip_longest
 from typing import Any
 
 import click
-from rich.cells import cell_len
+from rich.cells import cell_len, chop_cells
 
 from itemcf_db.safe_text import for_spreadsheet, for_terminal
+
+GAP = "   "  # between a table's columns
+NARROWEST_FOLD = 12
 
 
 class ProgressBar:
@@ -133,22 +137,36 @@ def _csv_cell(value: Any) -> Any:
 def _print_table(names: list[str], rows: Sequence[Sequence[Any]], title: str | None) -> None:
     """Rich's own Table takes half a millisecond a row."""
     shown = [at for at, name in enumerate(names) if name != "title" or any(row[at] for row in rows)]
-    columns = [_aligned(names[at], [row[at] for row in rows]) for at in shown]
-    header, *lines = ["   ".join(cells) for cells in zip(*columns, strict=True)] or [""]
+    texts = [[for_terminal(_table_cell(row[at])) for at in shown] for row in (names, *rows)]
+    widths = _fitted([max(map(cell_len, column)) for column in zip(*texts, strict=True)])
+    are_numbers = [any(isinstance(row[at], int | float | Decimal) for row in rows) for at in shown]
+    header, *lines = [_table_row(cells, widths, are_numbers) for cells in texts]
     if title:
         click.secho(f"\n{for_terminal(title)}", bold=True)
-    click.secho(header.rstrip(), bold=True)
-    click.echo("─" * min(cell_len(header), shutil.get_terminal_size().columns))
-    click.echo("\n".join(line.rstrip() for line in lines) if rows else "(no rows)")
+    click.secho(header, bold=True)
+    click.echo(GAP.join("-" * width for width in widths))
+    click.echo("\n".join(lines) if rows else "(no rows)")
 
 
-def _aligned(name: str, values: list[Any]) -> list[str]:
-    """A column's header and cells, all of one width."""
-    texts = [for_terminal(text) for text in (name, *map(_table_cell, values))]
-    widths = [cell_len(text) for text in texts]
-    widest, is_numeric = max(widths), any(isinstance(value, int | float | Decimal) for value in values)
-    paddings = [" " * (widest - width) for width in widths]
-    return [padding + text if is_numeric else text + padding for text, padding in zip(texts, paddings, strict=True)]
+def _fitted(widths: list[int]) -> list[int]:
+    """On a terminal, the widest columns give way until a row fits."""
+    if not sys.stdout.isatty():
+        return widths
+    room = shutil.get_terminal_size().columns - len(GAP) * (len(widths) - 1)
+    widest = room
+    while widest > NARROWEST_FOLD and sum(min(width, widest) for width in widths) > room:
+        widest -= 1
+    return [min(width, max(widest, NARROWEST_FOLD)) for width in widths]
+
+
+def _table_row(cells: list[str], widths: list[int], are_numbers: list[bool]) -> str:
+    def padded(text: str, width: int, is_number: bool) -> str:
+        padding = " " * (width - cell_len(text))
+        return padding + text if is_number else text + padding
+
+    folded = [chop_cells(text, width or 1) for text, width in zip(cells, widths, strict=True)]
+    lines = (GAP.join(map(padded, parts, widths, are_numbers)) for parts in zip_longest(*folded, fillvalue=""))
+    return "\n".join(line.rstrip() for line in lines)
 
 
 def _table_cell(value: Any) -> str:
