@@ -13,8 +13,9 @@ SOLD_OUT = (*NO, "out of stock", "out_of_stock", "outofstock", "unavailable", "s
 DATE_ORDERS = ("day-first", "month-first", "year-first")
 # Read as epoch seconds, a whole column in any of these ranges would fall on the first days of 1970.
 YEARS, MONTHS, SPREADSHEET_DAYS = (1950, 2100), (1950_00, 2100_00), (25_000, 75_000)
-# As 2024013112. Epoch seconds of the 2030s lie in the same range, so each digit counts.
-HOURS = "(19[5-9]|20[0-9])[0-9](0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])([01][0-9]|2[0-3])"
+# As 2024013112. Epoch seconds of the 2030s lie in the same range, so most of a column must look like hours.
+HOURS = 1950_00_00_00, 2100_00_00_00
+HOUR = "(19[5-9]|20[0-9])[0-9](0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])([01][0-9]|2[0-3])"
 SPREADSHEET_EPOCH = 25_569  # days from its day 0 to 1970
 
 

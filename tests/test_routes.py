@@ -22,7 +22,13 @@ CASES = {
     "epoch": ("time", [1706704200, 1706704200_000, 1706704200_000_000, 1706704200_000_000_000], {}, [NOON] * 4),
     "epoch as text": ("time", ["1706704200", "1706704200000", None], {}, [NOON, NOON, None]),
     "compact date": ("time", [20240131, 20240231], {}, [DAY, BAD]),
-    "compact hours": ("time", [2024013112, None, 2024023112], {}, [NOON.replace(minute=0), None, BAD]),
+    "compact hours": (
+        "time",
+        [2024013100, None, 2024023112, 2024013125, 2024013100, 1706704200],
+        {},
+        [DAY, None, BAD, BAD, DAY, NOON],
+    ),
+    "hours beside dates": ("time", ["2024013100", "2024-01-31"], {}, [DAY, DAY]),
     "epoch like hours": (
         "time",
         [2024013112, 2024013199],

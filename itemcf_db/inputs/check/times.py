@@ -8,7 +8,7 @@ from itemcf_db.errors import ItemCFError
 from itemcf_db.inputs.check.staged import Problem
 from itemcf_db.inputs.guess.vocabulary import GROUPED_EPOCH
 from itemcf_db.inputs.staging import MOMENT, NUMBER, Meaning
-from itemcf_db.spellings import HOURS, SPREADSHEET_DAYS, SPREADSHEET_EPOCH, YEARS
+from itemcf_db.spellings import HOUR, HOURS, SPREADSHEET_DAYS, SPREADSHEET_EPOCH, YEARS
 
 CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
 NAMED_MONTHS = [
@@ -22,6 +22,7 @@ ZONES = {"GMT": 0, "UTC": 0, "WET": 0, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, 
 ZONES |= {"HKT": 8, "SGT": 8, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13, "HST": -10, "AST": -4}
 ZONES |= {"EDT": -4, "EST": -5, "CDT": -5, "CST": -6, "MDT": -6, "MST": -7, "PDT": -7, "PST": -8}
 ISO_IN_UTC = r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d:\d\d(\.\d+)?(Z|\+00(:00)?)?)?"
+AMONG_HOURS = f"time_number BETWEEN {HOURS[0]} AND {HOURS[1]}"
 SHOWN = "coalesce(time_text, time_number::VARCHAR, time_plain::VARCHAR)"
 
 
@@ -85,10 +86,9 @@ class Survey(NamedTuple):
     @staticmethod
     def query(rows: str) -> str:
         is_short = r"day_first IS NOT NULL AND regexp_full_match(time_text, '\d\d\D\d\d\D\d\d(\D.*)?')"
-        is_hour = f"""CASE WHEN time_number NOT BETWEEN {YEARS[0]}e6 AND {YEARS[1]}e6 THEN false
-                           ELSE regexp_full_match(TRY_CAST(time_number AS BIGINT)::VARCHAR, '{HOURS}') END"""
+        is_hour = f"regexp_full_match(TRY_CAST(time_number AS BIGINT)::VARCHAR, '{HOUR}')"
         return f"""
-            SELECT min(time_number), max(time_number), bool_and({is_hour}),
+            SELECT min(time_number), max(time_number), avg(CASE WHEN {AMONG_HOURS} THEN {is_hour}::INT END) > 0.5,
                    bool_or(day_first IS NOT NULL AND month_first IS NULL),
                    bool_or(month_first IS NOT NULL AND day_first IS NULL),
                    min({{'line': line, 'text': time_text}}) FILTER (day_first <> month_first),
@@ -127,8 +127,6 @@ def _evident_order(survey: Survey, label: str) -> str:
 
 
 def _from_number(survey: Survey) -> str:
-    if survey.are_hours:
-        return "epoch_us(try_strptime(time_number::BIGINT::VARCHAR, '%Y%m%d%H'))"
     if survey.low is not None and survey.high is not None:
         # Read as epoch times, each of these would put the whole column within a few months of one date.
         if survey.low >= SPREADSHEET_DAYS[0] and survey.high < SPREADSHEET_DAYS[1]:
@@ -136,9 +134,11 @@ def _from_number(survey: Survey) -> str:
         for place, spelling in COMPACT.items():
             if survey.low >= YEARS[0] * place and survey.high < YEARS[1] * place:
                 return f"epoch_us(try_strptime(time_number::BIGINT::VARCHAR, '{spelling}'))"
-    return """CASE WHEN abs(time_number) < 1e11 THEN time_number * 1e6
-                   WHEN abs(time_number) < 1e14 THEN time_number * 1e3
-                   WHEN abs(time_number) < 1e17 THEN time_number ELSE time_number / 1e3 END"""
+    return f"""CASE WHEN {bool(survey.are_hours)} AND {AMONG_HOURS}
+                    THEN epoch_us(try_strptime(TRY_CAST(time_number AS BIGINT)::VARCHAR, '%Y%m%d%H'))
+                    WHEN abs(time_number) < 1e11 THEN time_number * 1e6
+                    WHEN abs(time_number) < 1e14 THEN time_number * 1e3
+                    WHEN abs(time_number) < 1e17 THEN time_number ELSE time_number / 1e3 END"""
 
 
 def problem(time: str) -> Problem:

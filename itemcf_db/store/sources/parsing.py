@@ -10,6 +10,7 @@ from psycopg import sql
 from itemcf_db.ids import MAX_ID_BYTES
 from itemcf_db.spellings import (
     DEFAULT_KIND,
+    HOURS,
     MAX_BOOST,
     MAX_KIND_BYTES,
     MAX_RATING,
@@ -24,12 +25,12 @@ SETTINGS = "SET LOCAL timezone = 'UTC'; SET LOCAL datestyle = 'ISO, MDY'; SET LO
 
 # Month, day and year, with spaces: 01/02/2024 itself is refused, since it could be either.
 IN_ORDER = {"day-first": r"\2 \1 \3", "month-first": r"\1 \2 \3", "year-first": r"\2 \3 \1"}
-# The highest such number, and SQL for its time.
+# The lowest and highest such number, and SQL for its time.
 IN_UNITS = {
-    "years": (9999, "make_date({number}::int, 1, 1)::timestamptz"),
-    "months": (9999_12, "{of_number}({number} * 100 + 1)"),
-    "hours": (9999_12_31_23, "{of_number}({number} * 100)"),
-    "days": (10**6, f"to_timestamp(round(({{number}} - {SPREADSHEET_EPOCH}) * 86400))"),
+    "years": (1, 9999, "make_date({number}::int, 1, 1)::timestamptz"),
+    "months": (1, 9999_12, "{of_number}({number} * 100 + 1)"),
+    "hours": (*HOURS, "{of_number}({number} * 100)"),
+    "days": (1, 10**6, f"to_timestamp(round(({{number}} - {SPREADSHEET_EPOCH}) * 86400))"),
 }
 
 
@@ -180,9 +181,9 @@ class Parser:
         if self.dates not in IN_UNITS:
             return usual
         number = self._number("time")
-        highest, time = IN_UNITS[self.dates]
+        lowest, highest, time = IN_UNITS[self.dates]
         in_units = time.format(number=number, of_number=self._own("_time_of_number"))
-        return f"CASE WHEN {number} BETWEEN 1 AND {highest} THEN {in_units} ELSE {usual} END"
+        return f"CASE WHEN {number} BETWEEN {lowest} AND {highest} THEN {in_units} ELSE {usual} END"
 
     def _tags(self) -> str:
         if "tags" in self.roles and self._type("tags") in ("_text", "_varchar"):

@@ -6,7 +6,7 @@ from typing import Self
 from psycopg import sql
 
 from itemcf_db.ids import IdType
-from itemcf_db.spellings import HOURS, MONTHS, SPREADSHEET_DAYS, YEARS
+from itemcf_db.spellings import HOUR, HOURS, MONTHS, SPREADSHEET_DAYS, YEARS
 from itemcf_db.store.connection import sql_files
 from itemcf_db.store.connection.session import Session
 from itemcf_db.store.schema.shape import Shape
@@ -59,7 +59,7 @@ class Query:
         for unit, (low, high) in {"years": YEARS, "months": MONTHS, "days": SPREADSHEET_DAYS}.items():
             if session.one(SQL["all_between"], low, high, given=given):
                 return unit
-        if session.one(SQL["all_match"], rf"^{HOURS}(\.0*)?$", given=given):
+        if session.one(SQL["mostly_hours"], *HOURS, f"^{HOUR}", given=given):
             return "hours"
         if not session.one(SQL["starts_with_a_short_date"], given=given):
             return None

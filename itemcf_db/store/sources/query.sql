@@ -27,8 +27,9 @@ SELECT NOT EXISTS (
     WHERE CASE WHEN given ~ '^[0-9]{{1,9}}(\.[0-9]*)?$' THEN given::numeric < $1 OR given::numeric >= $2 ELSE true END
 ) AND EXISTS (SELECT FROM {given});
 
--- name: all_match
-SELECT NOT EXISTS (SELECT FROM {given} WHERE given !~ $1) AND EXISTS (SELECT FROM {given});
+-- name: mostly_hours
+SELECT avg((given ~ $3)::int) > 0.5 FROM (SELECT * FROM {given} LIMIT 1000) first_rows
+WHERE CASE WHEN given ~ '^[0-9]{{10}}(\.0*)?$' THEN given::numeric BETWEEN $1 AND $2 END;
 
 -- name: starts_with_a_short_date
 SELECT given ~ '^[0-9][0-9]?[-./][0-9][0-9]?[-./]' FROM {given} LIMIT 1;
