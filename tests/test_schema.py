@@ -30,7 +30,7 @@ def test_the_revision_files_agree_with_alembic():
 def test_a_change_to_the_sql_comes_with_a_revision():
     """Functions are applied again only by an upgrade, so installed schemas would miss such a change."""
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted((ROOT / "itemcf_db/sql").glob("*/*.sql"))))
-    assert (schema.head(), digest.hexdigest()[:12]) == ("0002", "31716efacbc3")
+    assert (schema.head(), digest.hexdigest()[:12]) == ("0002", "d6b957639845")
 
 
 def test_the_released_revision_is_never_edited():

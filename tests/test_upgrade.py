@@ -113,6 +113,14 @@ def test_a_foreign_key_to_ratings_does_not_stop_the_upgrade(old):
         old.admin.execute("DELETE FROM itemcf.ratings")
 
 
+def test_the_users_settings_for_ratings_stay(old):
+    old.admin.execute("ALTER INDEX itemcf.ratings_pkey SET (fillfactor = 70)")
+    old.admin.execute("ALTER TABLE itemcf.ratings SET (autovacuum_vacuum_scale_factor = 0.5)")
+    old.owner.status()
+    options = "SELECT reloptions FROM pg_class WHERE relname IN ('ratings', 'ratings_pkey') ORDER BY relname"
+    assert old.admin.execute(options).fetchall() == [(["autovacuum_vacuum_scale_factor=0.5"],), (["fillfactor=70"],)]
+
+
 def test_pending_changes_are_taken_in(old):
     done = old.owner.refresh(auto_build=False)
     assert (done.ratings, done.items, done.settings["stored_neighbors"]) == (422, 26, 8)

@@ -57,15 +57,21 @@ COMMENT ON COLUMN model.longest_history IS
 COMMENT ON COLUMN model.low IS 'The scale''s lower end. A rating beyond either end counts as that end.';
 
 -- Ratings that arrived one by one lie all over the table, and take six times as long to read from there.
--- No answer depends on this, so a table that is large, busy or referred to keeps its key, and nobody waits.
+-- No answer depends on this, so a key stays as it is if it is large, in use, referred to or has settings of the user's.
 DO $$
 BEGIN
-    IF pg_relation_size('ratings') < 16000000 AND NOT EXISTS (
-        SELECT FROM pg_index WHERE indrelid = 'ratings'::regclass AND (indisreplident OR indisclustered)
+    -- An index answers alone only for pages that were vacuumed after their last change.
+    IF (SELECT reloptions IS NULL FROM pg_class WHERE oid = 'ratings'::regclass) THEN
+        ALTER TABLE ratings SET (autovacuum_vacuum_scale_factor = 0.01, autovacuum_vacuum_insert_scale_factor = 0.01);
+    END IF;
+    IF pg_relation_size('ratings') < 16000000 AND EXISTS (
+        SELECT FROM pg_index JOIN pg_class ON oid = indexrelid
+        WHERE oid = to_regclass('ratings_pkey') AND NOT indisreplident AND NOT indisclustered
+          AND reltablespace = 0 AND reloptions IS NULL AND obj_description(oid, 'pg_class') IS NULL
     ) THEN
         ALTER TABLE ratings DROP CONSTRAINT ratings_pkey, ADD PRIMARY KEY (user_id, item_id) INCLUDE (rating, rated_at);
     END IF;
-EXCEPTION WHEN lock_not_available OR dependent_objects_still_exist OR undefined_object THEN
+EXCEPTION WHEN lock_not_available OR dependent_objects_still_exist THEN
     NULL;
 END
 $$;
@@ -191,9 +197,7 @@ CREATE TABLE events (
     CONSTRAINT event_has_a_user_or_a_basket CHECK (user_id IS NOT NULL OR basket_id IS NOT NULL)
 );
 ALTER TABLE events REPLICA IDENTITY FULL;
--- An index answers alone only for pages that were vacuumed after their last change.
 ALTER TABLE events SET (autovacuum_vacuum_scale_factor = 0.01, autovacuum_vacuum_insert_scale_factor = 0.01);
-ALTER TABLE ratings SET (autovacuum_vacuum_scale_factor = 0.01, autovacuum_vacuum_insert_scale_factor = 0.01);
 CREATE INDEX events_by_pair ON events (user_id, item_id) INCLUDE (kind) WHERE user_id IS NOT NULL;
 CREATE INDEX events_by_guest_basket ON events (basket_id) WHERE user_id IS NULL;
 CREATE INDEX events_by_guest_item ON events (item_id) WHERE user_id IS NULL AND amount > 0;
