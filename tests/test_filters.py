@@ -2,7 +2,6 @@
 
 import itertools
 import random
-from itertools import product
 
 import pytest
 from support import ids, journeys, orders, seasons, taste_ratings
@@ -179,7 +178,7 @@ def test_the_fill_is_exact_however_many_items_are_boosted(rec, sql, boost):
                         FROM item_stats JOIN items USING (item_id)
                         WHERE available AND tags && coalesce(%s, tags)) ranked
                   WHERE nth <= coalesce(%s, nth) {order} LIMIT %s"""
-    for n, tags, cap in product((0, 1, 10, 40), (None, ["1"]), (None, 1, 3)):
+    for n, tags, cap in itertools.product((0, 1, 10, 40), (None, ["1"]), (None, 1, 3)):
         expected = [item for (item,) in sql(ranking, tags, cap, n)]
         assert ids(rec.trending(n, tags=tags, max_per_cluster=cap)) == expected, (n, tags, cap)
 

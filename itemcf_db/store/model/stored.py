@@ -78,7 +78,8 @@ def count_ratings_by(session: Session, user_ids: pa.Array) -> int:
 
 def read_extremes(session: Session) -> tuple[Array, Array]:
     """Each user's lowest and highest rating."""
-    lowest, highest = _packs(session.run_binary(SQL["extremes"]).fetchall()[0])
+    packs = sql.SQL(", ").join(binary.packed(name, "float64") for name in ("lowest", "highest"))
+    lowest, highest = _packs(session.run_binary(SQL["extremes"], packs=packs).fetchall()[0])
     return binary.unpack_numbers(lowest, np.float64), binary.unpack_numbers(highest, np.float64)
 
 

@@ -16,7 +16,7 @@ SELECT {packs} FROM {schema}.{table};
 SELECT coalesce(sum(ratings), 0) FROM {schema}.user_stats WHERE user_id = ANY ($1::{schema}.user_key[]);
 
 -- name: extremes
-SELECT string_agg(float8send(lowest), NULL), string_agg(float8send(highest), NULL) FROM {schema}.user_stats;
+SELECT {packs} FROM {schema}.user_stats;
 
 -- name: items_with_neighbors
 SELECT greatest((SELECT count(*) FROM {schema}.similarity_lists), (SELECT count(*) FROM {schema}.weight_lists),
